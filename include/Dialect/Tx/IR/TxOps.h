@@ -1,0 +1,44 @@
+//===- TxOps.h - The tx dialect -------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_DIALECT_TX_IR_TXOPS_H
+#define TENSORX_DIALECT_TX_IR_TXOPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "tensorx/Dialect/Tx/IR/Subscript.h"
+
+namespace mlir::tx {
+
+inline constexpr int64_t kMaxRank = 16;
+/// The most inputs of a concat, and the most results of a split.
+inline constexpr int64_t kMaxParts = 16384;
+/// A tensor's size stays below this, with empty dimensions counted as 1.
+inline constexpr int64_t kMaxBytes = int64_t(1) << 62;
+
+/// Whether `type` is one of the 14 element types.
+bool isSupportedElementType(Type type);
+
+/// The bytes that one element takes in memory: 1 for `i1`, 8 for `index`.
+int64_t getStorageBytes(Type elementType);
+
+} // namespace mlir::tx
+
+#include "tensorx/Dialect/Tx/IR/TxDialect.h.inc"
+#include "tensorx/Dialect/Tx/IR/TxEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tensorx/Dialect/Tx/IR/TxAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "tensorx/Dialect/Tx/IR/TxOps.h.inc"
+
+#endif // TENSORX_DIALECT_TX_IR_TXOPS_H

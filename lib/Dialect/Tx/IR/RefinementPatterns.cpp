@@ -1,0 +1,104 @@
+//===- RefinementPatterns.cpp - Moves what is known into ops --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "RewriteUtils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tensorx/Dialect/Tx/IR/Patterns.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+template <typename OpT>
+static LogicalResult makeAxisPositive(OpT op, PatternRewriter &rewriter) {
+  if (op.getAxis() >= 0)
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] { op.setAxis(getPositiveAxis(op)); });
+  return success();
+}
+
+static LogicalResult inlineConstantSizes(SplitOp op,
+                                         PatternRewriter &rewriter) {
+  SmallVector<OpFoldResult> sizes =
+      getMixedValues(op.getStaticSizes(), op.getSizes(), rewriter);
+  if (failed(foldDynamicIndexList(sizes, /*onlyNonNegative=*/true)) ||
+      failed(getKnownShapes(op)))
+    return failure();
+  auto [literals, values] = decomposeMixedValues(sizes);
+  rewriter.replaceOpWithNewOp<SplitOp>(op, op.getResultTypes(), op.getInput(),
+                                       values, op.getAxis(), literals);
+  return success();
+}
+
+static LogicalResult inlineConstantBounds(SetValueOp op,
+                                          PatternRewriter &rewriter) {
+  SmallVector<SubscriptEntry> entries(op.getSubscript().getEntries());
+  SmallVector<Value> kept;
+  unsigned next = 0;
+  for (SubscriptEntry &entry : entries) {
+    for (SubscriptBound &bound : entry.bounds) {
+      if (!bound.isDynamic())
+        continue;
+      Value value = op.getBounds()[next++];
+      if (std::optional<int64_t> constant = getConstantIntValue(value))
+        bound = SubscriptBound::literal(*constant);
+      else
+        kept.push_back(value);
+    }
+  }
+  if (kept.size() == next || failed(getKnownShapes(op)))
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] {
+    op.setSubscriptAttr(rewriter.getAttr<SubscriptAttr>(entries));
+    op.getBoundsMutable().assign(kept);
+  });
+  return success();
+}
+
+/// Looks through casts that only hide extents, and makes the results as static
+/// as the operands allow.
+template <typename OpT>
+static LogicalResult refineTypes(OpT op, PatternRewriter &rewriter) {
+  if (failed(getKnownShapes(op)))
+    return failure();
+  SmallVector<Value> operands = op->getOperands();
+  for (Value &operand : operands)
+    if (auto castOp = operand.getDefiningOp<tensor::CastOp>();
+        tensor::canFoldIntoConsumerOp(castOp) &&
+        !cast<RankedTensorType>(castOp.getSource().getType()).getEncoding())
+      operand = castOp.getSource();
+
+  StaticShapeContext context(StaticShapeContext::Knowledge::Types);
+  ResultShapes shapes =
+      inferShapes(typename OpT::Adaptor(operands, op), context);
+  if (failed(shapes))
+    return failure();
+  SmallVector<Type> types;
+  for (auto [shape, type] : llvm::zip(*shapes, op->getResultTypes())) {
+    for (auto [extent, declared] : llvm::zip(shape, getStaticShape(type)))
+      if (declared.isConstant())
+        extent = declared;
+    types.push_back(getTensorType(shape, getElementTypeOrSelf(type)));
+  }
+  if (llvm::equal(operands, op->getOperands()) &&
+      llvm::equal(types, op->getResultTypes()))
+    return failure();
+  Operation *refined = clone(rewriter, op, types, operands);
+  replaceWithCasts(rewriter, op, refined->getResults());
+  return success();
+}
+
+void tx::populateRefinementPatterns(RewritePatternSet &patterns) {
+  patterns.add(makeAxisPositive<ConcatOp>);
+  patterns.add(makeAxisPositive<SplitOp>);
+  patterns.add(makeAxisPositive<PutAlongAxisOp>);
+  patterns.add(inlineConstantSizes);
+  patterns.add(inlineConstantBounds);
+  patterns.add(refineTypes<ConcatOp>);
+  patterns.add(refineTypes<SplitOp>);
+  patterns.add(refineTypes<SetValueOp>);
+  patterns.add(refineTypes<PutAlongAxisOp>);
+  patterns.add(refineTypes<MatrixRankOp>);
+}

@@ -1,0 +1,503 @@
+//===- ShapeRules.cpp - Constraints and result shapes of tx ops -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tensorx/Dialect/Tx/IR/ShapeRules.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+static SmallVector<Shape, 1> oneResult(Shape shape) {
+  return {std::move(shape)};
+}
+
+static int64_t getRank(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType()).getRank();
+}
+
+static FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank,
+                                      ShapeContext &context) {
+  if (axis < -rank || axis >= rank)
+    return context.reject("axis {0} is out of range for rank {1} (C2)",
+                          {axis, rank});
+  return normalizeAxis(axis, rank);
+}
+
+//===----------------------------------------------------------------------===//
+// concat and split
+//===----------------------------------------------------------------------===//
+
+ResultShapes tx::inferShapes(ConcatOp::Adaptor op, ShapeContext &context) {
+  ValueRange inputs = op.getInputs();
+  int64_t count = inputs.size();
+  if (count < 1 || count > kMaxParts)
+    return context.reject("takes 1 to {0} inputs, but has {1} (C1)",
+                          {kMaxParts, count});
+  int64_t rank = getRank(inputs[0]);
+  for (int64_t position = 1; position < count; ++position) {
+    Value input = inputs[position];
+    if (getElementTypeOrSelf(input) != getElementTypeOrSelf(inputs[0]))
+      return context.reject(
+          "input {0} has another element type than input 0 (C1)", {position});
+    if (getRank(input) != rank)
+      return context.reject("input {0} has rank {1}, but input 0 has {2} (C1)",
+                            {position, getRank(input), rank});
+  }
+  FailureOr<int64_t> axis = resolveAxis(op.getAxis(), rank, context);
+  if (failed(axis))
+    return failure();
+
+  Shape result = context.getShape(inputs[0]);
+  for (int64_t position = 1; position < count; ++position) {
+    Shape shape = context.getShape(inputs[position]);
+    for (int64_t dim = 0; dim < rank; ++dim) {
+      if (dim == *axis) {
+        result[dim] = addSaturating(result[dim], shape[dim], kMaxBytes);
+        continue;
+      }
+      context.require(shape[dim] == result[dim],
+                      "input {0} has extent {1} in dimension {2}, but the "
+                      "inputs before it have {3} (C3)",
+                      {position, shape[dim], dim, result[dim]});
+      if (shape[dim].isConstant())
+        result[dim] = shape[dim];
+    }
+  }
+  return oneResult(result);
+}
+
+ResultShapes tx::inferShapes(SplitOp::Adaptor op, ShapeContext &context) {
+  ArrayRef<int64_t> literals = op.getStaticSizes();
+  int64_t count = literals.size();
+  if (count < 1 || count > kMaxParts)
+    return context.reject("takes 1 to {0} sizes, but has {1} (C1)",
+                          {kMaxParts, count});
+  if (llvm::count(literals, ShapedType::kDynamic) !=
+      static_cast<int64_t>(op.getSizes().size()))
+    return context.reject("has a size that is neither a value nor a "
+                          "non-negative literal (C3)");
+  Shape shape = context.getShape(op.getInput());
+  FailureOr<int64_t> axis = resolveAxis(op.getAxis(), shape.size(), context);
+  if (failed(axis))
+    return failure();
+
+  SmallVector<Shape, 1> parts;
+  Index total = 0, knownTotal = 0;
+  for (OpFoldResult entry :
+       getMixedValues(literals, op.getSizes(), op.getInput().getContext())) {
+    Index size = context.getIndex(entry);
+    context.require(size >= 0, "size {0} is negative (C3)", size);
+    Index &sum = size.isConstant() ? knownTotal : total;
+    sum = addSaturating(sum, min(size, kMaxBytes), kMaxBytes);
+    parts.push_back(shape);
+    parts.back()[*axis] = size;
+  }
+  total = addSaturating(total, knownTotal, kMaxBytes);
+  // The constant sizes alone may already be too much.
+  bool overshoots = (knownTotal > shape[*axis]).isTrue();
+  context.require(overshoots ? false : total == shape[*axis],
+                  "sizes add up to {0}, but the axis has extent {1} (C4)",
+                  {total.isUnknown() ? knownTotal : total, shape[*axis]});
+  return parts;
+}
+
+//===----------------------------------------------------------------------===//
+// set_value
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The numbers of a slice as written, before clamping.
+struct Slice {
+  std::optional<Index> start, end;
+  Index step;
+};
+} // namespace
+
+/// Whether `slice` picks nothing, whatever the extent.
+static bool isAlwaysEmpty(const Slice &slice) {
+  if (slice.start && slice.end && slice.start->isSameAs(*slice.end))
+    return true;
+  std::optional<int64_t> step = slice.step.getConstant();
+  if (!step || !slice.end)
+    return false;
+  bool forward = *step > 0;
+  std::optional<int64_t> end = slice.end->getConstant();
+  if (end == (forward ? 0 : -1))
+    return true;
+  std::optional<int64_t> start =
+      slice.start ? slice.start->getConstant() : std::nullopt;
+  return start && end && (*start < 0) == (*end < 0) &&
+         (forward ? *start >= *end : *start <= *end);
+}
+
+/// Python's `slice.indices`: the first coordinate, and how many there are.
+static std::pair<Index, Index> clampSlice(const Slice &slice,
+                                          const Index &extent) {
+  if (extent.is(0) || isAlwaysEmpty(slice))
+    return {0, 0};
+  Condition backward = slice.step < 0;
+  Index lower = select(backward, -1, 0);
+  Index upper = extent + lower;
+  auto clamp = [&](const Index &bound) {
+    if (bound.is(0) && backward.isFalse())
+      return bound;
+    return select(bound < 0, max(bound + extent, lower), min(bound, upper));
+  };
+  Index start =
+      slice.start ? clamp(*slice.start) : select(backward, upper, lower);
+  Index end = slice.end ? clamp(*slice.end) : select(backward, lower, upper);
+  Index distance = extent;
+  if (slice.start || slice.end)
+    distance = max(select(backward, start - end, end - start), 0);
+  // Unsigned division reads the negation of the least step correctly.
+  Index stride = select(backward, 0 - slice.step, max(slice.step, 1));
+  return {start, ceilDiv(distance, stride)};
+}
+
+static LogicalResult verifySubscript(SetValueOp::Adaptor op, int64_t numNamed,
+                                     ShapeContext &context) {
+  SubscriptAttr subscript = op.getSubscript();
+  if (subscript.getNumDynamicBounds() != op.getBounds().size())
+    return context.reject("has a subscript whose '?' do not match its bounds");
+  if (llvm::count_if(subscript.getEntries(), [](const SubscriptEntry &entry) {
+        return entry.kind == SubscriptEntry::Kind::Ellipsis;
+      }) > 1)
+    return context.reject("has more than one '...' in its subscript (C2)");
+  if (numNamed > getRank(op.getDest()))
+    return context.reject(
+        "names {0} dimensions of a destination of rank {1} (C2)",
+        {numNamed, getRank(op.getDest())});
+  return success();
+}
+
+FailureOr<Selection> tx::resolveSelection(SetValueOp::Adaptor op,
+                                          ShapeContext &context) {
+  ArrayRef<SubscriptEntry> entries = op.getSubscript().getEntries();
+  int64_t numNamed =
+      llvm::count_if(entries, std::mem_fn(&SubscriptEntry::consumesDimension));
+  if (failed(verifySubscript(op, numNamed, context)))
+    return failure();
+
+  ValueRange bounds = op.getBounds();
+  unsigned nextBound = 0;
+  auto take = [&](SubscriptBound bound) -> std::optional<Index> {
+    if (bound.isAbsent())
+      return std::nullopt;
+    return bound.isDynamic() ? context.getIndex(bounds[nextBound++])
+                             : bound.value;
+  };
+
+  Shape extents = context.getShape(op.getDest());
+  Selection selection;
+  auto addSlice = [&](const Slice &slice) {
+    auto [start, count] = clampSlice(slice, extents[selection.ranges.size()]);
+    selection.ranges.push_back({start, slice.step, selection.shape.size()});
+    selection.shape.push_back(count);
+  };
+  const Slice whole = {std::nullopt, std::nullopt, 1};
+
+  for (const SubscriptEntry &entry : entries) {
+    int64_t dim = selection.ranges.size();
+    Slice slice = {take(entry.bounds[0]), take(entry.bounds[1]),
+                   take(entry.bounds[2]).value_or(1)};
+    switch (entry.kind) {
+    case SubscriptEntry::Kind::Index: {
+      Index index = slice.start.value_or(0), extent = extents[dim];
+      Index wrapped = select(index < 0, index + extent, index);
+      context.require(
+          extent.is(0) ? false : (wrapped >= 0) & (wrapped < extent),
+          "index {0} is out of range for dimension {1} of extent {2} (C3)",
+          {index, dim, extent});
+      selection.ranges.push_back({wrapped, 0, std::nullopt});
+      break;
+    }
+    case SubscriptEntry::Kind::Slice:
+      context.require(slice.step != 0, "the step of dimension {0} is 0 (C4)",
+                      {dim});
+      addSlice(slice);
+      break;
+    case SubscriptEntry::Kind::Ellipsis:
+      for (size_t left = extents.size() - numNamed; left > 0; --left)
+        addSlice(whole);
+      break;
+    case SubscriptEntry::Kind::NewAxis:
+      selection.shape.push_back(1);
+      break;
+    }
+  }
+  while (selection.ranges.size() < extents.size())
+    addSlice(whole);
+  if (int64_t rank = selection.shape.size(); rank > kMaxRank)
+    return context.reject("selects rank {0}, above the limit of {1}",
+                          {rank, kMaxRank});
+  return selection;
+}
+
+ResultShapes tx::inferShapes(SetValueOp::Adaptor op, ShapeContext &context) {
+  if (getElementTypeOrSelf(op.getValue()) != getElementTypeOrSelf(op.getDest()))
+    return context.reject(
+        "the value has another element type than the destination (C1)");
+  FailureOr<Selection> selection = resolveSelection(op, context);
+  if (failed(selection))
+    return failure();
+
+  Shape value = context.getShape(op.getValue());
+  int64_t rank = value.size(), surplus = rank - selection->shape.size();
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    Index selected = dim < surplus ? 1 : selection->shape[dim - surplus];
+    context.require((value[dim] == selected) | (value[dim] == 1),
+                    "the value has extent {0} in dimension {1}, which does not "
+                    "broadcast to the selected extent {2} (C5)",
+                    {value[dim], dim, selected});
+  }
+  return oneResult(context.getShape(op.getDest()));
+}
+
+//===----------------------------------------------------------------------===//
+// put_along_axis
+//===----------------------------------------------------------------------===//
+
+static Shape atLeast1D(Shape shape) {
+  return shape.empty() ? Shape{Index(1)} : std::move(shape);
+}
+
+bool tx::hasUsableValues(PutAlongAxisOp::Adaptor op) {
+  int64_t rank = std::max<int64_t>(getRank(op.getDest()), 1);
+  int64_t valuesRank = getRank(op.getValues());
+  return op.getBroadcast() ? valuesRank <= rank
+                           : valuesRank == rank || valuesRank == 0;
+}
+
+static LogicalResult verifyElementTypes(PutAlongAxisOp::Adaptor op,
+                                        ShapeContext &context) {
+  Type type = getElementTypeOrSelf(op.getDest());
+  if (getElementTypeOrSelf(op.getValues()) != type)
+    return context.reject(
+        "the values have another element type than the destination (C1)");
+  bool isArithmetic =
+      type.isIntOrFloat() &&
+      type.getIntOrFloatBitWidth() >= (isa<FloatType>(type) ? 16 : 8);
+  if (op.getReduce() != Reduction::Assign && !isArithmetic)
+    return context.reject(
+        "reduce(" + stringifyReduction(op.getReduce()) +
+        ") takes integers from 8 bits, f16, bf16, f32 and f64 (C1)");
+  return success();
+}
+
+/// Checks `values` against the positions in `updates`, unless `waived`.
+static void requireValuesFit(PutAlongAxisOp::Adaptor op, const Shape &updates,
+                             const Condition &waived, ShapeContext &context) {
+  Shape values = context.getShape(op.getValues());
+  int64_t rank = values.size(), missing = updates.size() - rank;
+  if (!hasUsableValues(op)) {
+    context.require(waived,
+                    "values of rank {0} do not fit indices of rank {1} " +
+                        Twine(op.getBroadcast() ? "(C3)" : "(C4)"),
+                    {rank, rank + missing});
+    return;
+  }
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    Index has = values[dim], needs = updates[dim + missing];
+    if (op.getBroadcast())
+      context.require(waived | (has == needs) | (has == 1),
+                      "the values have extent {0} in dimension {1}, which does "
+                      "not broadcast to the indices' {2} (C3)",
+                      {has, dim, needs});
+    else
+      context.require(waived | (needs <= has),
+                      "the values have extent {0} in dimension {1}, less than "
+                      "the indices' {2} (C4)",
+                      {has, dim, needs});
+  }
+}
+
+FailureOr<Shape> tx::resolveUpdateShape(PutAlongAxisOp::Adaptor op,
+                                        ShapeContext &context) {
+  Shape dest = atLeast1D(context.getShape(op.getDest()));
+  Shape indices = atLeast1D(context.getShape(op.getIndices()));
+  int64_t rank = dest.size();
+  if (indices.size() != dest.size())
+    return context.reject(
+        "the indices have rank {0}, but the destination has rank {1} (C2)",
+        {getRank(op.getIndices()), getRank(op.getDest())});
+  FailureOr<int64_t> axis = resolveAxis(op.getAxis(), rank, context);
+  if (failed(axis))
+    return failure();
+
+  Condition noIndices = isEmpty(indices);
+  Shape updates = indices;
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    if (dim == *axis)
+      continue;
+    Index has = indices[dim];
+    if (!op.getBroadcast()) {
+      context.require(noIndices | (has <= dest[dim]),
+                      "the indices have extent {0} in dimension {1}, more than "
+                      "the destination's {2} (C4)",
+                      {has, dim, dest[dim]});
+      continue;
+    }
+    context.require(noIndices | (has == dest[dim]) | (has == 1),
+                    "the indices have extent {0} in dimension {1}, which does "
+                    "not broadcast to the destination's {2} (C3)",
+                    {has, dim, dest[dim]});
+    updates[dim] = dest[dim];
+  }
+  requireValuesFit(op, updates, noIndices, context);
+
+  // Broadcasting must not bring empty indices to life.
+  if (op.getBroadcast() && rank > 1)
+    updates[*axis] = select(noIndices, 0, updates[*axis]);
+  context.requireAtRunTime(
+      (dest[*axis] != 0) | isEmpty(updates),
+      "every index is out of range for axis {0} of extent 0 (C5)", {*axis});
+  requireWithinLimits(updates, IntegerType::get(op.getDest().getContext(), 8),
+                      context);
+  return updates;
+}
+
+ResultShapes tx::inferShapes(PutAlongAxisOp::Adaptor op,
+                             ShapeContext &context) {
+  if (failed(verifyElementTypes(op, context)) ||
+      failed(resolveUpdateShape(op, context)))
+    return failure();
+  return oneResult(context.getShape(op.getDest()));
+}
+
+//===----------------------------------------------------------------------===//
+// matrix_rank
+//===----------------------------------------------------------------------===//
+
+static Index broadcastExtent(const Index &lhs, const Index &rhs) {
+  if (lhs.isConstant())
+    return lhs.is(1) ? rhs : lhs;
+  return select(rhs == 1, lhs, rhs);
+}
+
+ResultShapes tx::inferShapes(MatrixRankOp::Adaptor op, ShapeContext &context) {
+  Shape input = context.getShape(op.getInput());
+  if (input.size() < 2)
+    return context.reject("the input has rank {0}, but needs 2 or more (C1)",
+                          {getRank(op.getInput())});
+  if (op.getTol() && (op.getAtol() || op.getRtol()))
+    return context.reject("tol excludes atol and rtol (C2)");
+
+  Shape result(ArrayRef(input).drop_back(2));
+  for (Value tolerance : {op.getTol(), op.getAtol(), op.getRtol()}) {
+    if (!tolerance)
+      continue;
+    Shape shape = context.getShape(tolerance);
+    if (shape.size() > result.size())
+      result.insert(result.begin(), shape.size() - result.size(), Index(1));
+    for (auto [extent, own] :
+         llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
+      context.require((extent == own) | (extent == 1) | (own == 1),
+                      "a tolerance's extent {0} does not broadcast with the "
+                      "batch's {1} (C3)",
+                      {own, extent});
+      extent = broadcastExtent(extent, own);
+    }
+  }
+  if (op.getHermitian()) {
+    Index rows = input.end()[-2], columns = input.back();
+    context.require((rows == columns) | isEmpty(input),
+                    "hermitian needs square matrices, but has {0}x{1} (C4)",
+                    {rows, columns});
+  }
+  return oneResult(result);
+}
+
+//===----------------------------------------------------------------------===//
+// Any op
+//===----------------------------------------------------------------------===//
+
+void tx::requireWithinLimits(ArrayRef<Index> shape, Type elementType,
+                             ShapeContext &context) {
+  int64_t rank = shape.size();
+  context.require(rank <= kMaxRank, "rank {0} is above the limit of {1}",
+                  {rank, kMaxRank});
+  // Unknown extents count as 1: the known ones alone may be too many.
+  Index bytes = getStorageBytes(elementType);
+  for (const Index &extent : shape)
+    if (!extent.isUnknown())
+      bytes = mulSaturating(bytes, max(extent, 1), kMaxBytes);
+  Condition fits = bytes < kMaxBytes;
+  if (fits.isTrue())
+    return;
+  std::string extents;
+  for (int64_t dim = 0; dim < rank; ++dim)
+    extents += (dim ? "x{" : "{") + std::to_string(dim) + "}";
+  context.require(
+      fits, "shape " + extents + " overflows the limit of 2^62 bytes", shape);
+}
+
+ResultShapes tx::applyShapeRules(Operation *op, ShapeContext &context) {
+  llvm::SaveAndRestore subject(context.subject, op->getName().stripDialect());
+  ResultShapes shapes =
+      TypeSwitch<Operation *, ResultShapes>(op)
+          .Case<ConcatOp, SplitOp, SetValueOp, PutAlongAxisOp, MatrixRankOp>(
+              [&](auto txOp) { return inferShapes(txOp, context); })
+          .Default(
+              [&](Operation *) { return inferUpstreamShapes(op, context); });
+  if (failed(shapes))
+    return failure();
+  int64_t count = shapes->size();
+  if (count != op->getNumResults())
+    return context.reject("has {0} results, but needs {1} (C1)",
+                          {op->getNumResults(), count});
+
+  for (int64_t result = 0; result < count; ++result) {
+    Shape &shape = (*shapes)[result];
+    Shape declared = getStaticShape(op->getResult(result).getType());
+    int64_t rank = shape.size(), declaredRank = declared.size();
+    if (rank != declaredRank)
+      return context.reject("result {0} has rank {1}, but its type says {2}",
+                            {result, rank, declaredRank});
+    for (int64_t dim = 0; dim < rank; ++dim) {
+      if (declared[dim].isUnknown())
+        continue;
+      context.require(
+          shape[dim] == declared[dim],
+          "result {0} has extent {1} in dimension {2}, but its type says {3}",
+          {result, shape[dim], dim, declared[dim]});
+      shape[dim] = declared[dim];
+    }
+  }
+  return shapes;
+}
+
+/// Whether every index is a constant inside the axis.
+static bool hasValidConstantIndices(PutAlongAxisOp op, ShapeContext &context) {
+  Shape dest = atLeast1D(context.getShape(op.getDest()));
+  std::optional<int64_t> extent =
+      dest[normalizeAxis(op.getAxis(), dest.size())].getConstant();
+  DenseIntElementsAttr indices;
+  if (!extent || !matchPattern(op.getIndices(), m_Constant(&indices)))
+    return false;
+  auto isValid = [&](const APInt &index) {
+    return index.sge(-*extent) && index.slt(*extent);
+  };
+  return indices.isSplat() ? isValid(indices.getSplatValue<APInt>())
+                           : llvm::all_of(indices, isValid);
+}
+
+bool tx::canFail(Operation *op) {
+  StaticShapeContext context;
+  if (failed(applyShapeRules(op, context)) || !context.allConstraintsHold())
+    return true;
+  if (auto put = dyn_cast<PutAlongAxisOp>(op))
+    return !isEmpty(resolveUpdateShape(put, context).value_or(Shape()))
+                .isTrue() &&
+           !hasValidConstantIndices(put, context);
+  if (auto rank = dyn_cast<MatrixRankOp>(op))
+    return !isEmpty(context.getShape(rank.getInput())).isTrue();
+  return false;
+}

@@ -1,0 +1,116 @@
+//===- Subscript.cpp - Subscripts, and Paddle's form of them --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "tensorx/Dialect/Tx/IR/ShapeRules.h"
+#include "llvm/ADT/SmallSet.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+llvm::hash_code tx::hash_value(const SubscriptEntry &entry) {
+  llvm::hash_code hash = llvm::hash_value(entry.kind);
+  for (SubscriptBound bound : entry.bounds)
+    hash = llvm::hash_combine(hash, bound.kind, bound.value);
+  return hash;
+}
+
+unsigned SubscriptAttr::getNumDynamicBounds() const {
+  unsigned count = 0;
+  for (const SubscriptEntry &entry : getEntries())
+    count +=
+        llvm::count_if(entry.bounds, std::mem_fn(&SubscriptBound::isDynamic));
+  return count;
+}
+
+LogicalResult
+SubscriptAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                      ArrayRef<SubscriptEntry> entries) {
+  for (const SubscriptEntry &entry : entries) {
+    if (entry.kind == SubscriptEntry::Kind::Slice)
+      continue;
+    auto [start, end, step] = entry.bounds;
+    if (start.isAbsent() == entry.consumesDimension() || !end.isAbsent() ||
+        !step.isAbsent())
+      return emitError() << "an index takes one bound; '...' and 'newaxis' "
+                            "take none";
+  }
+  return success();
+}
+
+static SmallVector<int64_t> normalizeAxes(ArrayRef<int64_t> axes,
+                                          int64_t rank) {
+  return llvm::map_to_vector(
+      axes, [&](int64_t axis) { return normalizeAxis(axis, rank); });
+}
+
+LogicalResult
+PaddleSlice::verify(int64_t rank,
+                    function_ref<InFlightDiagnostic()> emitError) const {
+  if (starts.size() != axes.size() || ends.size() != axes.size() ||
+      (!steps.empty() && steps.size() != axes.size()))
+    return emitError() << "starts, ends and steps need one entry for each axis";
+  auto verifyAxes = [&](StringRef name, ArrayRef<int64_t> list,
+                        int64_t limit) -> LogicalResult {
+    llvm::SmallSet<int64_t, 8> seen;
+    for (int64_t axis : normalizeAxes(list, limit))
+      if (axis < 0 || axis >= limit || !seen.insert(axis).second)
+        return emitError() << name << " must be distinct, and lie in ["
+                           << -limit << ", " << limit << ")";
+    return success();
+  };
+  if (failed(verifyAxes("axes", axes, rank)) ||
+      failed(verifyAxes("decrease_axes", decreaseAxes, rank)) ||
+      failed(verifyAxes("none_axes", noneAxes, rank + noneAxes.size())))
+    return failure();
+  for (int64_t axis : normalizeAxes(decreaseAxes, rank))
+    if (!llvm::is_contained(normalizeAxes(axes, rank), axis))
+      return emitError() << "decrease_axes has " << axis
+                         << ", but axes has not";
+  return success();
+}
+
+void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
+                       Value dest, const PaddleSlice &slice) {
+  int64_t rank = cast<RankedTensorType>(dest.getType()).getRank();
+  assert(succeeded(
+      slice.verify(rank, [&] { return mlir::emitError(state.location); })));
+  int64_t numEntries = rank + slice.noneAxes.size();
+  SmallVector<int64_t> axes = normalizeAxes(slice.axes, rank);
+  SmallVector<int64_t> indexed = normalizeAxes(slice.decreaseAxes, rank);
+  SmallVector<int64_t> inserted = normalizeAxes(slice.noneAxes, numEntries);
+
+  SmallVector<Value> bounds;
+  auto toBound = [&](OpFoldResult number) {
+    if (std::optional<int64_t> constant = getConstantIntValue(number))
+      return SubscriptBound::literal(*constant);
+    bounds.push_back(cast<Value>(number));
+    return SubscriptBound::dynamic();
+  };
+
+  SmallVector<SubscriptEntry> entries(numEntries);
+  int64_t nextDim = 0;
+  for (auto [position, entry] : llvm::enumerate(entries)) {
+    if (llvm::is_contained(inserted, static_cast<int64_t>(position))) {
+      entry.kind = SubscriptEntry::Kind::NewAxis;
+      continue;
+    }
+    int64_t dim = nextDim++;
+    size_t at = llvm::find(axes, dim) - axes.begin();
+    if (at == axes.size())
+      continue;
+    entry.bounds[0] = toBound(slice.starts[at]);
+    if (llvm::is_contained(indexed, dim)) {
+      entry.kind = SubscriptEntry::Kind::Index;
+      continue;
+    }
+    entry.bounds[1] = toBound(slice.ends[at]);
+    if (!slice.steps.empty())
+      entry.bounds[2] = toBound(slice.steps[at]);
+  }
+  build(builder, state, dest.getType(), value, dest, bounds,
+        builder.getAttr<SubscriptAttr>(entries));
+}
