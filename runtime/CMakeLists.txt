@@ -1,0 +1,54 @@
+set(ptx "${PROJECT_BINARY_DIR}/runtime/RankKernels.ptx")
+add_custom_command(OUTPUT "${ptx}" "${ptx}.inc"
+  COMMAND "${TENSORX_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib
+          --cuda-feature=+ptx81 -ffreestanding -fno-exceptions -ffp-contract=off
+          -std=c++17 -O2 -S -I "${CMAKE_CURRENT_SOURCE_DIR}" -MD -MF "${ptx}.d"
+          "${CMAKE_CURRENT_SOURCE_DIR}/cuda/RankKernels.cpp" -o "${ptx}"
+  COMMAND "${CMAKE_COMMAND}" "-DFILE=${ptx}" -P "${PROJECT_SOURCE_DIR}/cmake/QuoteFile.cmake"
+  DEPENDS cuda/RankKernels.cpp
+  DEPFILE "${ptx}.d"
+  COMMENT "Compiling the runtime's kernels to PTX"
+  VERBATIM)
+add_custom_target(TensorXRuntimePtx DEPENDS "${ptx}.inc")
+
+add_library(TensorXRuntimeHeaders INTERFACE)
+target_include_directories(TensorXRuntimeHeaders INTERFACE
+  "${CMAKE_CURRENT_SOURCE_DIR}/include" "${TENSORX_DLPACK_INCLUDE_DIR}")
+
+# tensorx_add_runtime(<name> <sanitizers>): the tests build sanitized copies.
+function(tensorx_add_runtime name sanitizers)
+  set(sources
+    core/Call.cpp
+    core/Context.cpp
+    core/Error.cpp
+    core/Layout.cpp
+    core/RankProblem.cpp
+    core/Scratch.cpp
+    core/Support.cpp
+    cpu/Lapack.cpp
+    cpu/MatrixRank.cpp
+    cpu/ThreadPool.cpp
+    cuda/Device.cpp
+    cuda/DeviceMemory.cpp
+    cuda/Driver.cpp
+    cuda/MatrixRank.cpp
+    cuda/RankKernels.cpp
+    cuda/Solver.cpp
+    emulator/Driver.cpp
+    emulator/Launch.cpp
+    emulator/Machine.cpp
+    emulator/Solver.cpp)
+  list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")
+  add_library(${name} STATIC ${sources})
+  tensorx_set_defaults(${name})
+  add_dependencies(${name} TensorXRuntimePtx)
+  target_include_directories(${name} PRIVATE
+    "${CMAKE_CURRENT_FUNCTION_LIST_DIR}" "${PROJECT_BINARY_DIR}/runtime")
+  target_link_libraries(${name} PUBLIC TensorXRuntimeHeaders Threads::Threads ${CMAKE_DL_LIBS})
+  if(sanitizers)
+    target_compile_options(${name} PRIVATE -g1 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+    target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
+  endif()
+endfunction()
+
+tensorx_add_runtime(TensorXRuntime "")

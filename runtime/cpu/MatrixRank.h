@@ -1,0 +1,18 @@
+//===- MatrixRank.h - matrix_rank on LAPACK -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_CPU_MATRIXRANK_H
+#define TENSORX_RUNTIME_CPU_MATRIXRANK_H
+
+#include "core/RankProblem.h"
+
+namespace tensorx::runtime {
+
+void computeRanksOnHost(TxContext &context, const RankProblem &problem);
+
+} // namespace tensorx::runtime
+
+#endif // TENSORX_RUNTIME_CPU_MATRIXRANK_H

@@ -1,0 +1,86 @@
+//===- Device.h - One GPU and one stream on it ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_CUDA_DEVICE_H
+#define TENSORX_RUNTIME_CUDA_DEVICE_H
+
+#include "cuda/DeviceMemory.h"
+#include "cuda/Solver.h"
+#include "tensorx/RuntimeSupport.h"
+
+#include <memory>
+#include <unordered_map>
+
+namespace tensorx::runtime {
+
+/// Every method needs a Scope.
+class Device {
+public:
+  /// Makes the device's primary context current, and then restores the thread.
+  class Scope {
+  public:
+    explicit Scope(Device &device);
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+    ~Scope();
+
+  private:
+    const Driver &driver;
+  };
+
+  Device(const Libraries &libraries, const TxContextOptions &options);
+  Device(const Device &) = delete;
+  Device &operator=(const Device &) = delete;
+  ~Device();
+
+  DeviceMemory &getMemory() { return memory; }
+  /// Loads cuSOLVER on first use.
+  Solver &getSolver();
+  TxBlob getRankKernels() const { return {0, 0, libraries.rankKernels}; }
+  void setStream(cu::Handle next);
+
+  /// Loads the module on its first launch.
+  void launch(const TxBlob &module, const char *name, int64_t blocks,
+              int64_t threads, const void *table);
+  void zero(void *address, size_t bytes);
+  void copyWithin(void *dest, const void *source, size_t bytes);
+
+  /// These wait for the copy, so the host memory is free to use afterwards.
+  void transfer(bool toDevice, void *dest, size_t destPitch, const void *source,
+                size_t sourcePitch, size_t rowBytes, size_t rows);
+  void upload(void *dest, const void *source, size_t bytes);
+  void download(void *dest, const void *source, size_t bytes);
+
+  void *getConstant(const TxBlob &blob);
+  TxKernelStatus *getKernelStatus();
+  /// Waits for the stream, and throws what a kernel has recorded.
+  void reportKernelStatus();
+
+private:
+  using BlobKey = std::pair<uint64_t, const void *>;
+  struct Module {
+    cu::Handle handle = nullptr;
+    std::unordered_map<const char *, cu::Handle> kernels;
+  };
+
+  void synchronize();
+  void *uploadForGood(const void *source, size_t bytes);
+
+  const Libraries &libraries;
+  Driver driver;
+  int ordinal;
+  cu::Handle primaryContext = nullptr;
+  cu::Handle stream;
+  DeviceMemory memory;
+  std::unique_ptr<Solver> solver;
+  std::map<BlobKey, Module> modules;
+  std::map<BlobKey, void *> constants;
+  TxKernelStatus *status = nullptr;
+};
+
+} // namespace tensorx::runtime
+
+#endif // TENSORX_RUNTIME_CUDA_DEVICE_H

@@ -1,0 +1,113 @@
+//===- Driver.h - The part of the CUDA driver API in use ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_CUDA_DRIVER_H
+#define TENSORX_RUNTIME_CUDA_DRIVER_H
+
+// Declared here, so that the project builds without a CUDA Toolkit. Where there
+// is one, a test checks these declarations against its headers.
+
+#include "core/SharedLibrary.h"
+
+namespace tensorx::runtime {
+
+namespace cu {
+using Handle = void *;
+/// A CUdeviceptr, which is passed like any other pointer.
+using Pointer = void *;
+
+inline constexpr int kSuccess = 0;
+inline constexpr int kErrorOutOfMemory = 2;
+inline constexpr int kAttributeMemoryPools = 115;
+inline constexpr int kPoolReleaseThreshold = 4;
+inline constexpr int kMemoryHost = 1, kMemoryDevice = 2;
+
+struct Copy2DSide {
+  size_t xBytes, y;
+  int memoryType;
+  const void *host;
+  const void *device;
+  Handle array;
+  size_t pitch;
+};
+
+struct Copy2D {
+  Copy2DSide source, dest;
+  size_t rowBytes, rows;
+};
+
+struct PoolProperties {
+  int allocationType = 1; // Pinned.
+  int handleTypes = 0;
+  int locationType = 1; // A device.
+  int device = 0;
+  void *reserved[9] = {};
+};
+} // namespace cu
+
+// Each entry is a name, the suffix of its symbol, and its parameters.
+// clang-format off
+#define TX_CUDA_REQUIRED_FUNCTIONS(X)                                          \
+  X(cuInit, "", unsigned)                                                      \
+  X(cuGetErrorString, "", int, const char **)                                  \
+  X(cuDeviceGet, "", int *, int)                                               \
+  X(cuDeviceGetAttribute, "", int *, int, int)                                 \
+  X(cuDevicePrimaryCtxRetain, "", cu::Handle *, int)                           \
+  X(cuDevicePrimaryCtxRelease, "_v2", int)                                     \
+  X(cuCtxPushCurrent, "_v2", cu::Handle)                                       \
+  X(cuCtxPopCurrent, "_v2", cu::Handle *)                                      \
+  X(cuStreamSynchronize, "", cu::Handle)                                       \
+  X(cuModuleLoadData, "", cu::Handle *, const void *)                          \
+  X(cuModuleUnload, "", cu::Handle)                                            \
+  X(cuModuleGetFunction, "", cu::Handle *, cu::Handle, const char *)           \
+  X(cuLaunchKernel, "", cu::Handle, unsigned, unsigned, unsigned, unsigned,    \
+    unsigned, unsigned, unsigned, cu::Handle, void **, void **)                \
+  X(cuMemAlloc, "_v2", cu::Pointer *, size_t)                                  \
+  X(cuMemFree, "_v2", cu::Pointer)                                             \
+  X(cuMemAllocHost, "_v2", void **, size_t)                                    \
+  X(cuMemFreeHost, "", void *)                                                 \
+  X(cuMemsetD8Async, "", cu::Pointer, unsigned char, size_t, cu::Handle)       \
+  X(cuMemcpyHtoDAsync, "_v2", cu::Pointer, const void *, size_t, cu::Handle)   \
+  X(cuMemcpyDtoHAsync, "_v2", void *, const void *, size_t, cu::Handle)        \
+  X(cuMemcpyDtoDAsync, "_v2", cu::Pointer, const void *, size_t, cu::Handle)   \
+  X(cuMemcpy2DAsync, "_v2", const cu::Copy2D *, cu::Handle)
+
+#define TX_CUDA_POOL_FUNCTIONS(X)                                              \
+  X(cuMemPoolCreate, "", cu::Handle *, const cu::PoolProperties *)             \
+  X(cuMemPoolDestroy, "", cu::Handle)                                          \
+  X(cuMemPoolSetAttribute, "", cu::Handle, int, void *)                        \
+  X(cuMemAllocFromPoolAsync, "", cu::Pointer *, size_t, cu::Handle,            \
+    cu::Handle)                                                                \
+  X(cuMemFreeAsync, "", cu::Pointer, cu::Handle)
+// clang-format on
+
+#define TX_DECLARE_FUNCTION(name, suffix, ...)                                 \
+  int (*name)(__VA_ARGS__) = nullptr;
+
+struct Driver {
+  explicit Driver(const SymbolLookup &lookup);
+
+  /// Throws unless `result` is success.
+  void check(int result, const char *action) const;
+
+  TX_CUDA_REQUIRED_FUNCTIONS(TX_DECLARE_FUNCTION)
+  TX_CUDA_POOL_FUNCTIONS(TX_DECLARE_FUNCTION)
+  bool hasPoolFunctions = true;
+};
+
+/// What lies below the runtime: the real libraries, or the emulator.
+struct Libraries {
+  SymbolLookup (*openDriver)();
+  SymbolLookup (*openSolver)();
+  /// The module of the runtime's own kernels.
+  const void *rankKernels;
+};
+
+const Libraries &getSystemLibraries();
+
+} // namespace tensorx::runtime
+
+#endif // TENSORX_RUNTIME_CUDA_DRIVER_H

@@ -1,0 +1,101 @@
+//===- Launch.cpp - Runs a kernel's threads on the host -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "emulator/Machine.h"
+#include "tensorx/RuntimeSupport.h"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+using namespace tensorx::runtime;
+using namespace tensorx::runtime::emulator;
+
+static constexpr unsigned kMaxBlocks = INT32_MAX, kMaxThreads = 1024;
+static constexpr int64_t kMaxParameterBytes = 32764;
+
+/// Indexed by TxRegister. Kernels run under the machine's lock.
+static std::array<int32_t, 4> registers;
+
+/// Visits `[0, count)` in an order that differs from launch to launch, so that
+/// a kernel cannot rely on one.
+template <typename Visit>
+static void visitShuffled(uint64_t count, uint64_t seed, Visit visit) {
+  uint64_t step = (seed * 2654435761U + count * 5 / 8) % count;
+  while (std::gcd(step, count) != 1)
+    ++step;
+  for (uint64_t visited = 0, at = seed % count; visited < count; ++visited) {
+    at = (at + step) % count;
+    visit(static_cast<int32_t>(at));
+  }
+}
+
+static void runGrid(const TxEmulatedKernel &kernel, const void *table,
+                    unsigned blocks, unsigned threads, uint64_t seed) {
+  registers[TxRegisterGridSize] = static_cast<int32_t>(blocks);
+  registers[TxRegisterBlockSize] = static_cast<int32_t>(threads);
+  visitShuffled(blocks, seed, [&](int32_t block) {
+    registers[TxRegisterBlock] = block;
+    visitShuffled(threads, seed + block, [&](int32_t thread) {
+      registers[TxRegisterThread] = thread;
+      kernel.run(table);
+    });
+  });
+}
+
+int emulator::launchKernel(cu::Handle function, unsigned gridX, unsigned gridY,
+                           unsigned gridZ, unsigned blockX, unsigned blockY,
+                           unsigned blockZ, unsigned sharedBytes,
+                           cu::Handle stream, void **parameters, void **) {
+  return enterContext(kUnknownError, [&](Machine &machine) {
+    TxEmulatedKernel kernel = *static_cast<TxEmulatedKernel *>(function);
+    bool isLinear = gridY == 1 && gridZ == 1 && blockY == 1 && blockZ == 1;
+    if (!isLinear || sharedBytes != 0 || gridX == 0 || gridX > kMaxBlocks ||
+        blockX == 0 || blockX > kMaxThreads ||
+        kernel.tableBytes > kMaxParameterBytes)
+      return kInvalidValue;
+    std::vector<int64_t> table(kernel.tableBytes / sizeof(int64_t) + 1);
+    std::memcpy(table.data(), parameters[0], kernel.tableBytes);
+    machine.enqueue(stream, [=, seed = machine.counters.calls] {
+      runGrid(kernel, table.data(), gridX, blockX, seed);
+    });
+    return cu::kSuccess;
+  });
+}
+
+int32_t txEmulatorRegister(int32_t which) { return registers[which]; }
+
+void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment) {
+  Machine &machine = Machine::get();
+  if (address % alignment != 0)
+    machine.recordFault(kMisalignedAddress);
+  else if (char *memory =
+               machine.translate(reinterpret_cast<void *>(address), bytes))
+    return memory;
+  // The kernel goes on harmlessly, and the next synchronization fails.
+  alignas(16) static char nowhere[64];
+  return nowhere;
+}
+
+static float toFloat(uint32_t bits) { return __builtin_bit_cast(float, bits); }
+
+void txEmulatorAddFloat(void *slot, uint32_t bits) {
+  // The hardware's atomic add on global memory flushes subnormals.
+  auto flush = [](float value) {
+    return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value)
+                                                  : value;
+  };
+  float &sum = *static_cast<float *>(slot);
+  sum = flush(flush(sum) + flush(toFloat(bits)));
+}
+
+void txEmulatorAddBFloat(void *slot, uint32_t bits) {
+  uint16_t &code = *static_cast<uint16_t *>(slot);
+  float sum = toFloat(uint32_t(code) << 16) + toFloat(bits << 16);
+  auto wide = __builtin_bit_cast(uint32_t, sum);
+  code = std::isnan(sum) ? 0x7fff : (wide + 0x7fff + (wide >> 16 & 1)) >> 16;
+}

@@ -1,0 +1,196 @@
+//===- Runtime.h - The C interface of the runtime -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_H
+#define TENSORX_RUNTIME_H
+
+// A compiled module describes its functions in a TxModule. To call one, ask
+// txResultShapes for the results' extents, allocate the results, and txCall.
+
+#include <dlpack/dlpack.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// NOLINTBEGIN(modernize-use-using, performance-enum-size): this header is C.
+
+/// Raised when a structure here changes, or a function of RuntimeSupport.h. A
+/// runtime accepts its own version and every earlier one.
+#define TX_ABI_VERSION 1
+
+#define TX_MAX_RANK 16
+
+/// DLPack's codes for types that its older headers do not name.
+enum { TxTypeBool = 6, TxTypeFloat8E4M3FN = 10, TxTypeFloat8E5M2 = 12 };
+
+typedef enum TxStatus {
+  TxSuccess = 0,
+  /// A tensor or an option does not fit what the function declares.
+  TxErrorArgument = 1,
+  /// An op's constraint is broken: a shape, an index, a NaN.
+  TxErrorConstraint = 2,
+  TxErrorOutOfMemory = 3,
+  /// A library or a device is missing.
+  TxErrorUnavailable = 4,
+  /// The driver or a solver failed.
+  TxErrorBackend = 5,
+} TxStatus;
+
+typedef enum TxTarget {
+  TxTargetCpu = 0,
+  TxTargetCuda = 1,
+  TxTargetCudaEmulated = 2,
+} TxTarget;
+
+//===----------------------------------------------------------------------===//
+// Contexts
+//===----------------------------------------------------------------------===//
+
+/// Holds a stream, scratch memory, threads, loaded kernels, solver handles and
+/// the last error. Use a context from one thread at a time. Contexts are
+/// independent of each other.
+typedef struct TxContext TxContext;
+
+/// A source of scratch memory, aligned to 16 bytes. `allocate` returns null on
+/// failure. Device memory is released while work that uses it may still be
+/// pending on `stream`, so it may be reused only in that stream's order.
+typedef struct TxAllocator {
+  void *(*allocate)(void *state, size_t bytes, void *stream);
+  void (*release)(void *state, void *memory, void *stream);
+  void *state;
+} TxAllocator;
+
+/// Set `abiVersion` to TX_ABI_VERSION. Zero is the default for the rest.
+typedef struct TxContextOptions {
+  uint32_t abiVersion;
+  TxTarget target;
+  /// The CUDA device ordinal.
+  int32_t device;
+  /// 0 means one for each core that the process may use.
+  int32_t maxThreads;
+  /// A CUstream or cudaStream_t of the device's primary context.
+  void *stream;
+  TxAllocator hostAllocator;
+  TxAllocator deviceAllocator;
+} TxContextOptions;
+
+/// What the calls on a context have done so far.
+typedef struct TxStatistics {
+  /// GPU kernels launched, and CPU kernels run.
+  int64_t kernels;
+  /// CPU kernels that ran on more than one thread.
+  int64_t threadedKernels;
+  int64_t scratchAllocations;
+  int64_t peakScratchBytes;
+  /// Copies between host and device, and their bytes.
+  int64_t transfers;
+  int64_t transferredBytes;
+  int64_t solverCalls;
+} TxStatistics;
+
+/// The TX_ABI_VERSION that the runtime was built with.
+uint32_t txAbiVersion(void);
+
+/// Loads no library and starts no thread: those wait for their first use.
+TxStatus txContextCreate(const TxContextOptions *options, TxContext **context);
+
+/// Waits for the context's pending work. Accepts null.
+void txContextDestroy(TxContext *context);
+
+/// Sends later work to `stream`. It may wait for the old stream, so call it
+/// before a graph capture begins.
+TxStatus txContextSetStream(TxContext *context, void *stream);
+
+/// The message of the last failure, valid until the next call on the context.
+const char *txContextError(const TxContext *context);
+
+TxStatistics txContextStatistics(const TxContext *context);
+
+/// Waits for the stream, and reports a bad index that a GPU kernel has met
+/// since the last synchronization. Modules must stay loaded until then.
+TxStatus txSynchronize(TxContext *context);
+
+//===----------------------------------------------------------------------===//
+// Memory, for callers that have no framework to provide it
+//===----------------------------------------------------------------------===//
+
+/// Gives null for 0 bytes.
+TxStatus txDeviceAllocate(TxContext *context, size_t bytes, void **memory);
+TxStatus txDeviceRelease(TxContext *context, void *memory);
+
+/// These copy in stream order, and return when the copy is complete.
+TxStatus txCopyToDevice(TxContext *context, void *device, const void *host,
+                        size_t bytes);
+TxStatus txCopyToHost(TxContext *context, void *host, const void *device,
+                      size_t bytes);
+
+//===----------------------------------------------------------------------===//
+// Compiled functions
+//===----------------------------------------------------------------------===//
+
+/// An argument or a result. A scalar is a host tensor of rank 0, and an `index`
+/// is a 64-bit integer.
+typedef struct TxParameter {
+  DLDataType dtype;
+  int32_t rank;
+  /// -1 for a dynamic extent.
+  int64_t shape[TX_MAX_RANK];
+  /// kDLCPU or kDLCUDA.
+  int32_t deviceType;
+  int32_t isScalar;
+  int32_t isStrided;
+  /// The result that an argument holds, the argument that holds a result, or
+  /// -1.
+  int32_t inPlace;
+} TxParameter;
+
+typedef struct TxFunction {
+  uint32_t abiVersion;
+  TxTarget target;
+  const char *name;
+  const char *location;
+  int32_t numArguments;
+  int32_t numResults;
+  /// The arguments, then the results.
+  const TxParameter *parameters;
+  /// The two entries expect checked and normalized tensors: reach them through
+  /// txResultShapes and txCall.
+  TxStatus (*shapes)(TxContext *, const DLTensor *arguments, int64_t *extents);
+  TxStatus (*run)(TxContext *, const DLTensor *arguments,
+                  const DLTensor *results);
+} TxFunction;
+
+/// What a lowered module exports, under the symbol `txModule`.
+typedef struct TxModule {
+  uint32_t abiVersion;
+  int32_t numFunctions;
+  const TxFunction *functions;
+} TxModule;
+
+/// Null if the module has no function of that name.
+const TxFunction *txFindFunction(const TxModule *module, const char *name);
+
+/// Checks every constraint on shapes, and writes the extents of all results in
+/// a row. It reads no tensor's elements, so their data may be null.
+TxStatus txResultShapes(TxContext *context, const TxFunction *function,
+                        const DLTensor *arguments, int64_t *extents);
+
+/// Runs `function`, writing into the caller's `results`. On a GPU, it only
+/// enqueues the work, unless that has a matrix_rank or a host transfer. After a
+/// failure the context is still usable.
+TxStatus txCall(TxContext *context, const TxFunction *function,
+                const DLTensor *arguments, const DLTensor *results);
+
+// NOLINTEND(modernize-use-using, performance-enum-size)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TENSORX_RUNTIME_H

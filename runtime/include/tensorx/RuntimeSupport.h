@@ -1,0 +1,114 @@
+//===- RuntimeSupport.h - What compiled code calls ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIMESUPPORT_H
+#define TENSORX_RUNTIMESUPPORT_H
+
+// These run only inside txCall and txResultShapes. They are part of the ABI,
+// because compiled libraries refer to them.
+
+#include "tensorx/Runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// NOLINTBEGIN(modernize-use-using, performance-enum-size): this header is C.
+
+typedef enum TxMemory {
+  TxMemoryHost = 0,
+  TxMemoryDevice = 1,
+  /// Host memory that is page-locked for transfers.
+  TxMemoryPinned = 2,
+} TxMemory;
+
+/// Where kernels record an error. The first to set `message` fills `numbers`.
+typedef struct TxKernelStatus {
+  const char *message;
+  int64_t numbers[2];
+} TxKernelStatus;
+
+/// Bytes that a context loads once. `hash` tells them from others that a later
+/// module might hold at the same address.
+typedef struct TxBlob {
+  uint64_t hash;
+  uint64_t bytes;
+  const void *data;
+} TxBlob;
+
+/// The data of an emulated module's blob is an array of these, ended by nulls.
+typedef struct TxEmulatedKernel {
+  const char *name;
+  void (*run)(const void *table);
+  int64_t tableBytes;
+} TxEmulatedKernel;
+
+typedef enum TxRankFlags {
+  TxRankHermitian = 1,
+  /// A missing rtol is 0 even where atol is.
+  TxRankAbsolute = 2,
+} TxRankFlags;
+
+/// Sets the context's error to `message`, with `{N}` replaced by `numbers[N]`.
+/// `{{` stands for `{`.
+TxStatus txFail(TxContext *context, const char *message, const int64_t *numbers,
+                int64_t count);
+
+/// Scratch that is still held when the call returns is released then, so an
+/// early return leaks nothing. A count of 0 gives null.
+TxStatus txScratchAllocate(TxContext *context, int64_t memory, int64_t count,
+                           int64_t elementBytes, const char *location,
+                           void **address);
+TxStatus txScratchRelease(TxContext *context, void *address);
+
+/// A copy of `blob` on the device, which lasts as long as the context.
+TxStatus txDeviceConstant(TxContext *context, const TxBlob *blob,
+                          void **address);
+
+TxStatus txKernelStatus(TxContext *context, int64_t memory, void **address);
+
+/// Runs `kernel` over `[0, count)`, on threads if `bytes` make that worthwhile.
+TxStatus txParallelFor(TxContext *context,
+                       void (*kernel)(const void *table, int64_t begin,
+                                      int64_t end),
+                       const void *table, int64_t count, int64_t bytes);
+
+/// Launches a kernel that takes `table` by value. No blocks means no launch.
+TxStatus txLaunchKernel(TxContext *context, const TxBlob *module,
+                        const char *name, int64_t blocks, int64_t threads,
+                        const void *table);
+
+/// Copies rows between host and device, and returns when they have arrived.
+TxStatus txTransfer(TxContext *context, int64_t destMemory, void *dest,
+                    int64_t destPitch, const void *source, int64_t sourcePitch,
+                    int64_t rowBytes, int64_t rows);
+
+/// All tensors have strides and live in one place. A tolerance may be null.
+TxStatus txMatrixRank(TxContext *context, const DLTensor *input,
+                      const DLTensor *atol, const DLTensor *rtol,
+                      const DLTensor *result, int64_t flags,
+                      const char *location);
+
+/// What an emulated kernel calls in place of special registers, address
+/// translation, and the atomics whose rounding differs from the host's.
+typedef enum TxRegister {
+  TxRegisterThread = 0,
+  TxRegisterBlock = 1,
+  TxRegisterBlockSize = 2,
+  TxRegisterGridSize = 3,
+} TxRegister;
+int32_t txEmulatorRegister(int32_t which);
+void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment);
+void txEmulatorAddFloat(void *slot, uint32_t bits);
+void txEmulatorAddBFloat(void *slot, uint32_t bits);
+
+// NOLINTEND(modernize-use-using, performance-enum-size)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TENSORX_RUNTIMESUPPORT_H
