@@ -1,0 +1,28 @@
+//===- Passes.h - The lowering passes -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_CONVERSION_PASSES_H
+#define TENSORX_CONVERSION_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::tx {
+
+enum class Target : uint8_t { Cpu, Cuda, CudaEmulated };
+
+/// The symbol of the `TxModule` that a lowered module exports.
+inline constexpr StringLiteral kModuleSymbol = "txModule";
+
+/// Reports a chip that the GPU lowering does not know.
+LogicalResult verifyChip(StringRef name, Location loc);
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tensorx/Conversion/Passes.h.inc"
+
+} // namespace mlir::tx
+
+#endif // TENSORX_CONVERSION_PASSES_H

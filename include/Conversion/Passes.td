@@ -1,0 +1,142 @@
+//===- Passes.td - The lowering passes ------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_CONVERSION_PASSES_TD
+#define TENSORX_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertTxToTxPlanPass : Pass<"convert-tx-to-txplan", "::mlir::func::FuncOp"> {
+  let summary = "Resolve slicing and broadcasting into explicit windows";
+  let description = [{
+    Turns `tx` ops, elementwise ops, all-parallel `linalg` ops, slices and
+    splats into `txplan` ops on tensors. It emits no guards, so run it after
+    `--txplan-export-functions`.
+  }];
+  let dependentDialects = [
+    "::mlir::complex::ComplexDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::scf::SCFDialect", "::mlir::txplan::TxPlanDialect"
+  ];
+}
+
+def ConvertTxPlanToRuntimePass
+    : Pass<"convert-txplan-to-runtime", "::mlir::ModuleOp"> {
+  let summary = "Adopt the C calling convention, and call the runtime";
+  let description = [{
+    Functions take a context and `DLTensor` arrays, and return a status.
+    Allocations, constants, `txplan.rank` and moves between host and device
+    become runtime calls. Run it after deallocation, and before the schedules.
+  }];
+  let dependentDialects = [
+    "::mlir::complex::ComplexDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+def ConvertTxPlanToCPUPass : Pass<"convert-txplan-to-cpu", "::mlir::ModuleOp"> {
+  let summary = "Schedule the ops that write host memory";
+  let description = [{
+    Each becomes a function over a range of work, which the runtime splits
+    among its threads when that pays. Rows are copied as vectors, and in a
+    scatter each thread owns the slots that it updates.
+  }];
+  let dependentDialects = [
+    "::mlir::complex::ComplexDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+def ConvertTxPlanToGPUPass : Pass<"convert-txplan-to-gpu", "::mlir::ModuleOp"> {
+  let summary = "Schedule the ops that write device memory";
+  let description = [{
+    Each becomes one or more `gpu.launch_func` of kernels in a single
+    `gpu.module`. A kernel's only parameter is a table that is passed by value,
+    and holds what is not known at compile time. Equal kernels are shared.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "\"sm_80\"",
+           "The oldest GPU that the kernels must run on">
+  ];
+  let dependentDialects = [
+    "::mlir::complex::ComplexDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::NVVM::NVVMDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+def EmitEntryPointsPass : Pass<"txplan-emit-entry-points", "::mlir::ModuleOp"> {
+  let summary = "Lower errors to early returns, and describe the module";
+  let description = [{
+    Lowers host control flow to branches, so that `tx.require` and
+    `txplan.propagate` can return, and turns the `txplan.export` ops into the
+    `TxModule` that the runtime reads. Run it after the schedules.
+  }];
+  let options = [
+    Option<"target", "target", "::mlir::tx::Target", "::mlir::tx::Target::Cpu",
+           "The target that the module is marked for", [{::llvm::cl::values(
+             clEnumValN(::mlir::tx::Target::Cpu, "cpu", "The CPU"),
+             clEnumValN(::mlir::tx::Target::Cuda, "cuda", "An NVIDIA GPU"),
+             clEnumValN(::mlir::tx::Target::CudaEmulated, "cuda-emulated",
+                        "The emulator"))}]>
+  ];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def ConvertKernelsToNVVMPass
+    : Pass<"tx-convert-kernels-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lower a `gpu.module` to the LLVM and NVVM dialects";
+  let description = [{
+    Upstream's patterns, except that `bf16` travels as `i16`, and that math with
+    an exact LLVM intrinsic does not depend on libdevice.
+  }];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::NVVM::NVVMDialect"
+  ];
+}
+
+def EmbedPTXPass : Pass<"tx-embed-ptx", "::mlir::ModuleOp"> {
+  let summary = "Compile kernels to PTX, and launch them through the runtime";
+  let description = [{
+    It takes the place of `--gpu-to-llvm`, which makes a stream for each launch,
+    returns no status and loads modules before `main`. Run it after
+    `--tx-convert-kernels-to-nvvm`.
+  }];
+  let options = [
+    Option<"ptxFile", "ptx-file", "std::string", "",
+           "Also write the PTX to this file">
+  ];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def EmulateKernelsPass : Pass<"tx-emulate-kernels", "::mlir::ModuleOp"> {
+  let summary = "Turn kernels into host functions for the emulator";
+  let description = [{
+    The alternative to `--tx-embed-ptx`. Special registers become calls, and
+    every access to global memory is checked and translated by the emulator.
+  }];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def ConvertHostToLLVMPass : Pass<"tx-convert-host-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Lower what is left to the LLVM dialect";
+  let description = [{
+    The last stage. It fails if any other op remains, which checks what the
+    earlier stages promise.
+  }];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect"
+  ];
+}
+
+#endif // TENSORX_CONVERSION_PASSES_TD

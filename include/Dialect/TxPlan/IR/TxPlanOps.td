@@ -1,0 +1,218 @@
+//===- TxPlanOps.td - The internal txplan dialect -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_DIALECT_TXPLAN_IR_TXPLANOPS_TD
+#define TENSORX_DIALECT_TXPLAN_IR_TXPLANOPS_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def TxPlan_Dialect : Dialect {
+  let name = "txplan";
+  let cppNamespace = "::mlir::txplan";
+  let summary = "Explicit plans for tx ops";
+  let description = [{
+    Destination-style ops with no implicit broadcasting, on tensors or memrefs.
+    The dialect is internal: its ops and syntax may change in any release.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def TxPlan_Memory : I32Enum<"Memory", "where a buffer lives", [
+    I32EnumCase<"Host", 0, "host">, I32EnumCase<"Device", 1, "device">]> {
+  let cppNamespace = "::mlir::txplan";
+}
+def TxPlan_MemoryAttr : EnumAttr<TxPlan_Dialect, TxPlan_Memory, "memory"> {
+  let assemblyFormat = "`<` $value `>`";
+}
+
+def TxPlan_Order : I32Enum<"Order", "in which order a slot takes updates", [
+    I32EnumCase<"Any", 0, "any">, I32EnumCase<"RowMajor", 1, "row_major">,
+    I32EnumCase<"Unique", 2, "unique">]> {
+  let cppNamespace = "::mlir::txplan";
+}
+def TxPlan_OrderAttr : EnumAttr<TxPlan_Dialect, TxPlan_Order, "order">;
+
+def TxPlan_Combiner : I32Enum<"Combiner", "a well-known combiner", [
+    I32EnumCase<"Add", 0, "add">, I32EnumCase<"Min", 1, "min">,
+    I32EnumCase<"Max", 2, "max">]> {
+  let cppNamespace = "::mlir::txplan";
+}
+def TxPlan_CombinerAttr : EnumAttr<TxPlan_Dialect, TxPlan_Combiner, "combiner">;
+
+def TxPlan_PieceAttr : AttrDef<TxPlan_Dialect, "Piece"> {
+  let mnemonic = "piece";
+  let summary = "A loop nest, and the windows that it walks";
+  let description = [{
+    `sizes` gives the trip counts from the symbols. `dest` and each of `sources`
+    give a tensor's coordinates, and are linear in the loops.
+  }];
+  let parameters = (ins "::mlir::AffineMap":$sizes, "::mlir::AffineMap":$dest,
+                        ArrayRefParameter<"::mlir::AffineMap">:$sources);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+class TxPlan_Op<string mnemonic, list<Trait> traits = []>
+    : Op<TxPlan_Dialect, mnemonic, traits>;
+
+def TxPlan_Buffer : AnyTypeOf<[AnyRankedTensor, AnyMemRef]>;
+
+// Writes `dest`, and on tensors returns its new value.
+class TxPlan_WritingOp<string mnemonic, list<Trait> traits = []>
+    : TxPlan_Op<mnemonic, !listconcat(traits, [
+        AttrSizedOperandSegments, DestinationStyleOpInterface,
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])> {
+  let results = (outs Optional<AnyRankedTensor>:$result);
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+  
+  let extraClassDefinition = [{
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
+      getBufferEffects(*this, getDestMutable(), effects);
+    }
+  }];
+}
+
+// Buffer deallocation takes several regions only from an op with this interface.
+defvar TxPlan_HasBodies = [DeclareOpInterfaceMethods<RegionBranchOpInterface>];
+
+def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", TxPlan_HasBodies> {
+  let summary = "Writes disjoint windows of a destination";
+  let description = [{
+    Each piece takes its share of `sources` and `symbols`, and one of `bodies`.
+    For each point of its loops, the body maps the sources' elements to the
+    destination's. An empty body moves the bits of the only source. A source of
+    type `index` has one coordinate, and gives that coordinate as its element.
+    `overwrites` says that the pieces cover the destination.
+
+    The op stays variadic until scheduling, because One-Shot Bufferize takes
+    far longer on a chain of ops than on one op with many operands.
+  }];
+  let arguments = (ins Variadic<AnyTypeOf<[TxPlan_Buffer, Index]>>:$sources,
+                       TxPlan_Buffer:$dest, Variadic<Index>:$symbols,
+                       TypedArrayAttrBase<TxPlan_PieceAttr, "pieces">:$pieces,
+                       UnitAttr:$overwrites);
+  let regions = (region VariadicRegion<MaxSizedRegion<1>>:$bodies);
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
+def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
+  let summary = "Combines values into slots that indices choose";
+  let description = [{
+    `piece` walks the two `sources`: the indices and the values. The index is
+    checked, and added to the destination's coordinate along `axis`. A slot that
+    is hit starts at `initial`, if given. `combiner` maps its value and an
+    update to its next value; if empty, it assigns. `finish`, if not empty, then
+    maps its value and its number of updates to its last value. `kind` names a
+    combiner that hardware may have an atomic for. The region alone would not
+    tell, once narrow floats have become integers.
+  }];
+  let arguments = (ins Variadic<TxPlan_Buffer>:$sources, TxPlan_Buffer:$dest,
+                       Variadic<Index>:$symbols, TxPlan_PieceAttr:$piece,
+                       I64Attr:$axis, TxPlan_OrderAttr:$order,
+                       OptionalAttr<TypedAttrInterface>:$initial,
+                       OptionalAttr<TxPlan_CombinerAttr>:$kind);
+  let regions = (region MaxSizedRegion<1>:$combiner, MaxSizedRegion<1>:$finish);
+  let assemblyFormat = [{
+    $order `axis` `(` $axis `)` `ins` `(` $sources `:` type($sources) `)`
+    `outs` `(` $dest `:` type($dest) `)` (`[` $symbols^ `]`)? $piece
+    (`initial` `(` $initial^ `)`)? (`kind` `(` $kind^ `)`)?
+    (`combiner` $combiner^)? (`finish` $finish^)?
+    attr-dict (`->` type($result)^)?
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def TxPlan_RankOp : TxPlan_WritingOp<"rank"> {
+  let summary = "Calls the runtime's matrix_rank";
+  let description = [{
+    `tol` arrives here as an `atol` with `absolute` set, which makes a missing
+    `rtol` 0 everywhere.
+  }];
+  let arguments = (ins TxPlan_Buffer:$input, Optional<TxPlan_Buffer>:$atol,
+                       Optional<TxPlan_Buffer>:$rtol, TxPlan_Buffer:$dest,
+                       UnitAttr:$hermitian, UnitAttr:$absolute);
+  let assemblyFormat = [{
+    `ins` `(` $input `:` type($input) `)` (`atol` `(` $atol^ `:` type($atol) `)`)?
+    (`rtol` `(` $rtol^ `:` type($rtol) `)`)? `outs` `(` $dest `:` type($dest) `)`
+    attr-dict (`->` type($result)^)?
+  }];
+}
+
+def TxPlan_YieldOp : TxPlan_Op<"yield", [
+    Pure, Terminator, ParentOneOf<["AssembleOp", "ScatterOp"]>]> {
+  let summary = "Ends a scalar body";
+  let arguments = (ins AnyType:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def TxPlan_StoreOp : TxPlan_Op<"store"> {
+  let summary = "Leaves a value in the caller's memory";
+  let description = [{
+    Copies `value`, unless bufferization has already put it there.
+  }];
+  let arguments = (ins Arg<TxPlan_Buffer, "", [MemRead]>:$value,
+                       Arg<AnyMemRef, "", [MemWrite]>:$buffer);
+  let assemblyFormat = [{
+    $value `into` $buffer attr-dict `:` type($value) `into` type($buffer)
+  }];
+}
+
+def TxPlan_ConstantOp : TxPlan_Op<"constant", [Pure]> {
+  let summary = "A read-only buffer with the given elements";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "attr-dict $value `->` type($result)";
+}
+
+def TxPlan_ViewOp : TxPlan_Op<"view", [Pure, AttrSizedOperandSegments]> {
+  let summary = "A memref at an address";
+  let arguments = (ins Index:$address, Variadic<Index>:$sizes,
+                       Variadic<Index>:$strides);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $address `sizes` `[` $sizes `]` `strides` `[` $strides `]` attr-dict
+    `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def TxPlan_PropagateOp : TxPlan_Op<"propagate", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Returns a runtime call's status, unless it is success";
+  let arguments = (ins I32:$status);
+  let assemblyFormat = "$status attr-dict";
+}
+
+def TxPlan_ExportOp : TxPlan_Op<"export", [
+    HasParent<"::mlir::ModuleOp">,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Describes a function that callers can reach";
+  let description = [{
+    Keeps the signature that the user wrote, while `body` and `shapes` are
+    lowered. `parameters` has the attributes of each argument, then those of
+    each result.
+  }];
+  let arguments = (ins StrAttr:$name, TypeAttrOf<FunctionType>:$signature,
+                       DictArrayAttr:$parameters, FlatSymbolRefAttr:$body,
+                       FlatSymbolRefAttr:$shapes);
+  let assemblyFormat = [{
+    $name `body` `(` $body `)` `shapes` `(` $shapes `)` $parameters attr-dict
+    `:` $signature
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // TENSORX_DIALECT_TXPLAN_IR_TXPLANOPS_TD

@@ -1,0 +1,191 @@
+//===- Scatter.cpp - What the scatter schedules share ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Scatter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "tensorx/Dialect/Tx/IR/TxOps.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+Scatter::Scatter(ImplicitLocOpBuilder &b, HostModule &host,
+                 txplan::ScatterOp op)
+    : op(op), nest(getLoopNest(b, getPiece(b, op), op.getDest())), b(b),
+      host(host), type(txplan::getBodyType(op.getDest().getType())),
+      memory(txplan::getMemory(op.getDest())),
+      captures({&op.getCombiner(), &op.getFinish()}) {
+  // A destination of rank 0 has one slot.
+  slots = {1, Shape(nest.bases.size())};
+  StridedView dest = getStridedView(b, op.getDest());
+  if (!dest.sizes.empty()) {
+    slots.size = dest.sizes[op.getAxis()];
+    slots.strides[Dest] = dest.strides[op.getAxis()] * getStorageBytes(type);
+  }
+}
+
+void Scatter::lower(ImplicitLocOpBuilder &b, HostModule &host,
+                    txplan::ScatterOp op, function_ref<void(Scatter &)> emit) {
+  Scatter scatter(b, host, op);
+  emitIf(b, scatter.nest.countPoints() > 0, [&] {
+    scatter.status = host.callForAddress(b, "txKernelStatus",
+                                         toWord(b, toRuntime(scatter.memory)));
+    scatter.message = toIndex(
+        b, host.addMessage(
+               b, "put_along_axis: index {0} is out of range for axis " +
+                      Twine(op.getAxis()) + " of extent {1} (C5)"));
+    emit(scatter);
+  });
+  op.erase();
+}
+
+Shape Scatter::getSizes() const {
+  return llvm::map_to_vector<4>(nest.loops,
+                                [](const Loop &loop) { return loop.size; });
+}
+
+unsigned Scatter::addSlotTable(int64_t elementBytes, const Shape &sizes) {
+  Shape extents = sizes;
+  extents[op.getAxis()] = slots.size;
+  Shape strides = getContiguousStrides(extents);
+  for (auto [stride, extent] : llvm::zip(strides, extents))
+    stride = select(extent == 1, 0, stride * elementBytes);
+  slots.strides.push_back(std::exchange(strides[op.getAxis()], 0));
+  tables.push_back(
+      host.allocate(b, toRuntime(memory), product(extents), elementBytes));
+  return nest.addAccess(tables.back(), strides);
+}
+
+unsigned Scatter::addPosition() {
+  Shape strides(nest.loops.size());
+  strides[op.getAxis()] = 1;
+  slots.strides.emplace_back(0);
+  return nest.addAccess(0, strides);
+}
+
+void Scatter::releaseTables() {
+  for (const Index &table : std::exchange(tables, {}))
+    host.release(b, table);
+}
+
+Job Scatter::getJob(LoopNest points, ArrayRef<Loop> others) const {
+  points.collapse();
+  Job job = {points, captures.pack(b)};
+  job.extras.append({status, message});
+  for (const Loop &loop : others) {
+    job.extras.append(loop.strides);
+    job.extras.push_back(loop.size);
+  }
+  return job;
+}
+
+Job Scatter::getJobByLine() const {
+  LoopNest lines = nest;
+  Loop along = lines.takeLoop(op.getAxis());
+  return getJob(lines, {slots, along});
+}
+
+Job Scatter::getJobByUpdate(const Shape &sizes) const {
+  LoopNest updates = nest;
+  for (auto [loop, size] : llvm::zip_equal(updates.loops, sizes))
+    loop.size = size;
+  return getJob(updates, slots);
+}
+
+Loop Scatter::takeLoop(Job &job) const {
+  Loop loop = {job.extras.pop_back_val(), {}};
+  loop.strides.assign(job.extras.end() - job.nest.bases.size(),
+                      job.extras.end());
+  job.extras.pop_back_n(loop.strides.size());
+  return loop;
+}
+
+Loop Scatter::enterByLine(Job &job) {
+  Loop along = takeLoop(job);
+  enterByUpdate(job);
+  return along;
+}
+
+void Scatter::enterByUpdate(Job &job) {
+  kernel.slots = takeLoop(job);
+  kernel.message = job.extras.pop_back_val();
+  kernel.status = job.extras.pop_back_val();
+  kernel.captured = captures.unpack(b, job.extras);
+}
+
+void Scatter::recordBadIndex(const Index &index) const {
+  Value record = toPointer(b, kernel.status, memory);
+  auto claim = LLVM::AtomicCmpXchgOp::create(
+      b, record, toWord(b, 0), toWord(b, kernel.message),
+      LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic,
+      memory == txplan::Memory::Device ? "device" : "");
+  Condition isFirst(b, LLVM::ExtractValueOp::create(b, claim, 1));
+  emitIf(b, isFirst, [&] {
+    constexpr int64_t kNumbers = offsetof(TxKernelStatus, numbers) / 8;
+    storeWord(b, record, kNumbers, index);
+    storeWord(b, record, kNumbers + 1, kernel.slots.size);
+  });
+}
+
+void Scatter::atSlot(const Cursor &cursor,
+                     function_ref<void(const Cursor &)> step) const {
+  Type indexType = getElementTypeOrSelf(op.getSources().front());
+  Index index = toIndex(b, cursor.load(Indices, indexType));
+  Index slot = select(index < 0, index + kernel.slots.size, index);
+  emitIf(
+      b, (slot >= 0) & (slot < kernel.slots.size),
+      [&] { step(cursor.advance(kernel.slots, slot)); },
+      [&] { recordBadIndex(index); });
+}
+
+Value Scatter::emitInitial() const {
+  return toBits(b, arith::ConstantOp::create(b, op.getInitialAttr()));
+}
+
+Value Scatter::emitCombine(Value old, Value update) const {
+  Value operands[] = {fromBits(b, old, type), fromBits(b, update, type)};
+  return toBits(
+      b, txplan::inlineBody(b, op.getCombiner(), operands, kernel.captured));
+}
+
+Value Scatter::emitFinish(Value accumulated, const Index &count) const {
+  Value operands[] = {fromBits(b, accumulated, type), count.materialize(b)};
+  return toBits(
+      b, txplan::inlineBody(b, op.getFinish(), operands, kernel.captured));
+}
+
+SmallVector<Scatter::Step>
+Scatter::getOwnerSteps(std::optional<unsigned> counts) const {
+  auto loadCount = [this](const Cursor &slot, unsigned access) {
+    return toIndex(b, slot.load(access, b.getI64Type()));
+  };
+  SmallVector<Step> steps;
+  if (op.getInitial() || counts)
+    steps.emplace_back([=](const Cursor &slot) {
+      if (op.getInitial())
+        slot.store(Dest, emitInitial());
+      if (counts)
+        slot.store(*counts, toWord(b, 0));
+    });
+  steps.emplace_back([=](const Cursor &slot) {
+    Value bits = slot.load(Values, getBits());
+    if (!op.getCombiner().empty())
+      bits = emitCombine(slot.load(Dest, getBits()), bits);
+    slot.store(Dest, bits);
+    if (counts)
+      slot.store(*counts, toWord(b, loadCount(slot, *counts) + 1));
+  });
+  if (counts)
+    steps.emplace_back([=, access = *counts](const Cursor &slot) {
+      // Clearing the count finishes a slot only once.
+      Index count = loadCount(slot, access);
+      emitIf(b, count != 0, [&] {
+        slot.store(Dest, emitFinish(slot.load(Dest, getBits()), count));
+        slot.store(access, toWord(b, 0));
+      });
+    });
+  return steps;
+}

@@ -1,0 +1,162 @@
+//===- EmulateKernels.cpp - Kernels as host functions ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPUToRuntime/Launches.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "tensorx/Conversion/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tx {
+#define GEN_PASS_DEF_EMULATEKERNELSPASS
+#include "tensorx/Conversion/Passes.h.inc"
+
+namespace {
+class KernelEmulator {
+public:
+  explicit KernelEmulator(HostModule &host)
+      : host(host),
+        b(host.getModule().getLoc(), host.getModule().getContext()) {}
+
+  LogicalResult rewrite(Operation *op) {
+    b.setInsertionPoint(op);
+    b.setLoc(op->getLoc());
+    if (isa<NVVM::ThreadIdXOp, NVVM::BlockIdXOp>(op)) {
+      Value which = emitInt32(b, isa<NVVM::ThreadIdXOp>(op) ? TxRegisterThread
+                                                            : TxRegisterBlock);
+      op->replaceAllUsesWith(
+          host.callExternal(b, "txEmulatorRegister", b.getI32Type(), which));
+      op->erase();
+      return success();
+    }
+    if (!isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()))
+      return op->emitOpError("is not emulated");
+    TypeSwitch<Operation *>(op)
+        .Case([&](LLVM::LoadOp load) {
+          translate(load, load.getAddrMutable(), load.getType());
+        })
+        .Case([&](LLVM::StoreOp store) {
+          translate(store, store.getAddrMutable(), store.getValue().getType());
+        })
+        .Case([&](LLVM::AtomicCmpXchgOp swap) {
+          translate(swap, swap.getPtrMutable(), swap.getVal().getType());
+        })
+        .Case([&](LLVM::AtomicRMWOp atomic) {
+          translate(atomic, atomic.getPtrMutable(), atomic.getType());
+          emulateFloatAdd(atomic);
+        })
+        .Case([&](LLVM::CallOp call) { callMathLibrary(call); });
+    return success();
+  }
+
+private:
+  template <typename OpT>
+  void translate(OpT op, OpOperand &address, Type accessed) {
+    if (cast<LLVM::LLVMPointerType>(address.get().getType())
+            .getAddressSpace() == 0)
+      return;
+    // Hardware needs every access to be aligned to its size.
+    Value bytes =
+        emitInt64(b, static_cast<int64_t>(layout.getTypeSize(accessed)));
+    Value number = LLVM::PtrToIntOp::create(b, b.getI64Type(), address.get());
+    address.set(host.callExternal(b, "txEmulatorAccess",
+                                  b.getType<LLVM::LLVMPointerType>(),
+                                  {number, bytes, bytes})
+                    .getResult());
+    op.setSyncscope(std::nullopt);
+  }
+
+  void emulateFloatAdd(LLVM::AtomicRMWOp op) {
+    Type type = op.getType();
+    if (!type.isF32() && !type.isBF16())
+      return;
+    Value bits = op.getVal().getDefiningOp()->getOperand(0);
+    if (type.isBF16())
+      bits = LLVM::ZExtOp::create(b, b.getI32Type(), bits);
+    host.callExternal(
+        b, type.isF32() ? "txEmulatorAddFloat" : "txEmulatorAddBFloat",
+        b.getType<LLVM::LLVMVoidType>(), {op.getPtr(), bits});
+    op.erase();
+  }
+
+  /// libdevice names its functions as the C library does, after a prefix.
+  void callMathLibrary(LLVM::CallOp op) {
+    StringRef name = op.getCallee().value_or("");
+    name.consume_front("__nv_");
+    name.consume_front("fast_");
+    op->replaceAllUsesWith(
+        host.callExternal(b, name, op.getResult().getType(), op.getOperands()));
+    op.erase();
+  }
+
+  HostModule &host;
+  ImplicitLocOpBuilder b;
+  DataLayout layout;
+};
+
+struct EmulateKernels : impl::EmulateKernelsPassBase<EmulateKernels> {
+  void runOnOperation() override {
+    for (auto module :
+         llvm::to_vector(getOperation().getOps<gpu::GPUModuleOp>()))
+      if (failed(emulate(module)))
+        return signalPassFailure();
+  }
+
+  LogicalResult emulate(gpu::GPUModuleOp module) {
+    HostModule host(getOperation());
+    struct Kernel {
+      StringRef name;
+      LLVM::LLVMFuncOp function;
+      int64_t tableBytes;
+    };
+    SmallVector<Kernel> kernels;
+    std::string text = debugString(*module);
+    for (auto function : llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>())) {
+      if (function.isExternal())
+        continue;
+      auto table = function.getNumArguments() == 1
+                       ? function.getArgAttrOfType<TypeAttr>(
+                             0, LLVM::LLVMDialect::getByValAttrName())
+                       : nullptr;
+      if (!table)
+        return function.emitOpError("must take one table by value");
+      KernelEmulator emulator(host);
+      if (function.getBody()
+              .walk([&](Operation *op) -> WalkResult {
+                return emulator.rewrite(op);
+              })
+              .wasInterrupted())
+        return failure();
+      kernels.push_back(
+          {function.getName(), function,
+           static_cast<int64_t>(DataLayout().getTypeSize(table.getValue()))});
+      function.removeArgAttrsAttr();
+      function->setDiscardableAttrs(DictionaryAttr::get(&getContext()));
+      function->remove();
+      host.insert(function);
+    }
+    if (kernels.empty())
+      return module.emitOpError("needs --tx-convert-kernels-to-nvvm first");
+
+    ImplicitLocOpBuilder b(module.getLoc(), &getContext());
+    LLVM::GlobalOp list = host.addGlobal(b, "txEmulatedKernels", [&] {
+      auto entries = llvm::map_to_vector(kernels, [&](const Kernel &kernel) {
+        return emitStruct(b, {host.addString(b, kernel.name),
+                              LLVM::AddressOfOp::create(b, kernel.function),
+                              emitInt64(b, kernel.tableBytes)});
+      });
+      return emitArray(b, entries.front().getType(), entries);
+    });
+    LLVM::GlobalOp blob = host.addBlob(
+        b, text, [&]() -> Value { return LLVM::AddressOfOp::create(b, list); });
+    module.erase();
+    return lowerLaunches(host, blob);
+  }
+};
+} // namespace
+} // namespace mlir::tx

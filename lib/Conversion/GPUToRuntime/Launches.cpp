@@ -1,0 +1,31 @@
+//===- Launches.cpp - Launches as runtime calls ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPUToRuntime/Launches.h"
+
+#include "Common/Elements.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+
+LogicalResult tx::lowerLaunches(HostModule &host, LLVM::GlobalOp blob) {
+  SmallVector<gpu::LaunchFuncOp> launches;
+  host.getModule().walk([&](gpu::LaunchFuncOp op) { launches.push_back(op); });
+  for (gpu::LaunchFuncOp op : llvm::reverse(launches)) {
+    if (!isEntryPoint(op->getParentOp()) || op.getNumKernelOperands() != 1)
+      return op.emitOpError("needs --txplan-emit-entry-points first");
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value status = host.callForStatus(b, "txLaunchKernel",
+                                      {LLVM::AddressOfOp::create(b, blob),
+                                       host.addString(b, op.getKernelName()),
+                                       toWord(b, Index(b, op.getGridSizeX())),
+                                       toWord(b, Index(b, op.getBlockSizeX())),
+                                       op.getKernelOperand(0)});
+    replaceByStatusCheck(b, op, status);
+  }
+  host.getModule()->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
+  return success();
+}

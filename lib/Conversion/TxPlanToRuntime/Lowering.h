@@ -1,0 +1,34 @@
+//===- Lowering.h - From txplan to runtime calls --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_LIB_CONVERSION_TXPLANTORUNTIME_LOWERING_H
+#define TENSORX_LIB_CONVERSION_TXPLANTORUNTIME_LOWERING_H
+
+#include "Common/HostModule.h"
+#include "Common/LoopNest.h"
+
+namespace mlir::tx {
+
+/// Gives the body and the shape function of `op` the signatures of TxFunction.
+LogicalResult adoptCallingConvention(HostModule &host, txplan::ExportOp op);
+
+/// Stores `view` as a DLTensor at word `word` of `frame`, followed by its sizes
+/// and strides. Returns its address.
+Value storeDLTensor(ImplicitLocOpBuilder &b, Value frame, int64_t word,
+                    Value memref);
+inline constexpr int64_t kDLTensorWords =
+    sizeof(DLTensor) / 8 + 2 * TX_MAX_RANK;
+
+Value createView(ImplicitLocOpBuilder &b, MemRefType type,
+                 const StridedView &view);
+
+/// Rewrites the pieces of `op` that read from the other side of the bus.
+void lowerTransfers(ImplicitLocOpBuilder &b, HostModule &host,
+                    txplan::AssembleOp op);
+
+} // namespace mlir::tx
+
+#endif // TENSORX_LIB_CONVERSION_TXPLANTORUNTIME_LOWERING_H

@@ -1,0 +1,207 @@
+//===- TxPlanToRuntime.cpp - Buffers and calls ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Elements.h"
+#include "TxPlanToRuntime/Lowering.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tensorx/Conversion/Passes.h"
+#include "tensorx/Dialect/Tx/IR/ShapeContext.h"
+#include "tensorx/Dialect/Tx/IR/TxOps.h"
+#include "tensorx/Support/DenseBytes.h"
+#include "tensorx/Support/Location.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tx {
+#define GEN_PASS_DEF_CONVERTTXPLANTORUNTIMEPASS
+#include "tensorx/Conversion/Passes.h.inc"
+
+/// Whether `buffer` holds a tensor. The others are the small arrays with which
+/// upstream's deallocation tracks ownership.
+static bool isPlaced(Value buffer) {
+  return isa_and_nonnull<txplan::MemoryAttr>(
+      cast<BaseMemRefType>(buffer.getType()).getMemorySpace());
+}
+
+namespace {
+class RuntimeLowering {
+public:
+  explicit RuntimeLowering(HostModule &host)
+      : host(host),
+        b(host.getModule().getLoc(), host.getModule().getContext()) {}
+
+  void visit(Operation *op) {
+    b.setInsertionPoint(op);
+    b.setLoc(op->getLoc());
+    TypeSwitch<Operation *>(op)
+        .Case<memref::AllocOp, memref::DeallocOp, memref::StoreOp,
+              memref::DimOp, memref::ExtractAlignedPointerAsIndexOp,
+              memref::ExpandShapeOp, memref::CollapseShapeOp,
+              txplan::ConstantOp, txplan::RankOp, txplan::AssembleOp>(
+            [&](auto known) { lower(known); });
+  }
+
+private:
+  static void replace(Operation *op, Value value) {
+    op->getResult(0).replaceAllUsesWith(value);
+    op->erase();
+  }
+
+  void replaceByContiguous(Operation *op, const Index &address,
+                           const Shape &sizes) {
+    replace(op, createView(b, cast<MemRefType>(op->getResult(0).getType()),
+                           {address, sizes, getContiguousStrides(sizes)}));
+  }
+
+  Index getAddress(Value buffer) {
+    if (auto metadata =
+            buffer.getDefiningOp<memref::ExtractStridedMetadataOp>())
+      buffer = metadata.getSource();
+    return getStridedView(b, buffer).address;
+  }
+
+  void lower(memref::AllocOp op) {
+    if (!isPlaced(op))
+      return moveToStack(op);
+    Shape sizes;
+    for (OpFoldResult size : op.getMixedSizes())
+      sizes.emplace_back(b, size);
+    Index address =
+        host.allocate(b, toRuntime(txplan::getMemory(op)), product(sizes),
+                      getStorageBytes(op.getType().getElementType()));
+    replaceByContiguous(op, address, sizes);
+  }
+
+  /// An early return would leak the heap.
+  void moveToStack(memref::AllocOp op) {
+    b.setInsertionPointToStart(&op->getParentOfType<func::FuncOp>().front());
+    replace(op, memref::AllocaOp::create(b, op.getType()));
+  }
+
+  void lower(memref::DeallocOp op) {
+    if (isPlaced(op.getMemref()))
+      host.release(b, getAddress(op.getMemref()));
+    op.erase();
+  }
+
+  /// The store of a scalar result.
+  void lower(memref::StoreOp op) {
+    if (!isPlaced(op.getMemref()))
+      return;
+    Cursor(b, {getAddress(op.getMemref())}, txplan::Memory::Host)
+        .store(0, toBits(b, op.getValue()));
+    op.erase();
+  }
+
+  void lower(memref::DimOp op) {
+    std::optional<int64_t> dim = op.getConstantIndex();
+    if (dim && isPlaced(op.getSource()))
+      replace(op, getStridedView(b, op.getSource()).sizes[*dim].materialize(b));
+  }
+
+  void lower(memref::ExtractAlignedPointerAsIndexOp op) {
+    replace(op, getAddress(op.getSource()).materialize(b));
+  }
+
+  void lower(memref::ExpandShapeOp op) {
+    StridedView source = getStridedView(b, op.getSrc());
+    StridedView view = {
+        source.address, {}, Shape(op.getType().getRank(), Index(1))};
+    for (OpFoldResult size : op.getMixedOutputShape())
+      view.sizes.emplace_back(b, size);
+    for (auto [group, innermost] :
+         llvm::zip(op.getReassociationIndices(), source.strides)) {
+      Index stride = innermost;
+      for (int64_t dim : llvm::reverse(group)) {
+        view.strides[dim] = stride;
+        stride = stride * view.sizes[dim];
+      }
+    }
+    replace(op, createView(b, op.getType(), view));
+  }
+
+  void lower(memref::CollapseShapeOp op) {
+    StridedView source = getStridedView(b, op.getSrc());
+    StridedView view = {source.address, {}, {}};
+    for (const ReassociationIndices &group : op.getReassociationIndices()) {
+      Index size = 1, stride = source.strides[group.back()];
+      for (int64_t dim : group) {
+        size = size * source.sizes[dim];
+        stride = select(source.sizes[dim] == 1, stride, source.strides[dim]);
+      }
+      view.sizes.push_back(size);
+      view.strides.push_back(stride);
+    }
+    if (op.getType().getLayout().isIdentity())
+      view.strides = getContiguousStrides(view.sizes);
+    replace(op, createView(b, op.getType(), view));
+  }
+
+  void lower(txplan::ConstantOp op) {
+    auto elements = cast<DenseElementsAttr>(op.getValue());
+    std::string bytes(
+        elements.size() * getStorageBytes(elements.getElementType()), 0);
+    copyToBytes(elements, bytes.data());
+    Index address;
+    if (txplan::getMemory(op) == txplan::Memory::Host) {
+      address = toIndex(b, host.addBytes(b, bytes));
+    } else {
+      LLVM::GlobalOp blob =
+          host.addBlob(b, bytes, [&] { return host.addBytes(b, bytes); });
+      address =
+          host.callForAddress(b, "txDeviceConstant",
+                              LLVM::AddressOfOp::create(b, blob).getResult());
+    }
+    replaceByContiguous(op, address, getStaticShape(op.getType()));
+  }
+
+  void lower(txplan::RankOp op) {
+    Value buffers[] = {op.getInput(), op.getAtol(), op.getRtol(), op.getDest()};
+    Value frame = host.getFrame(b, std::size(buffers) * kDLTensorWords);
+    SmallVector<Value> arguments;
+    int64_t word = 0;
+    for (Value buffer : buffers) {
+      arguments.push_back(buffer ? storeDLTensor(b, frame, word, buffer)
+                                 : LLVM::ZeroOp::create(b, frame.getType()));
+      word += kDLTensorWords;
+    }
+    arguments.push_back(toWord(b, (op.getHermitian() ? TxRankHermitian : 0) |
+                                      (op.getAbsolute() ? TxRankAbsolute : 0)));
+    arguments.push_back(host.addString(b, describeLocation(op.getLoc())));
+    host.call(b, "txMatrixRank", arguments);
+    op.erase();
+  }
+
+  void lower(txplan::AssembleOp op) { lowerTransfers(b, host, op); }
+
+  HostModule &host;
+  ImplicitLocOpBuilder b;
+};
+
+struct ConvertTxPlanToRuntime
+    : impl::ConvertTxPlanToRuntimePassBase<ConvertTxPlanToRuntime> {
+  void runOnOperation() override {
+    HostModule host(getOperation());
+    for (auto op : llvm::to_vector(getOperation().getOps<txplan::ExportOp>())) {
+      if (failed(adoptCallingConvention(host, op)))
+        return signalPassFailure();
+      Operation *body = host.lookup(op.getBody());
+      WalkResult result = body->walk([](Operation *nested) -> WalkResult {
+        if (llvm::any_of(nested->getResultTypes(), llvm::IsaPred<TensorType>))
+          return nested->emitOpError("must be bufferized first");
+        return success();
+      });
+      if (result.wasInterrupted())
+        return signalPassFailure();
+      RuntimeLowering lowering(host);
+      body->walk([&](Operation *nested) { lowering.visit(nested); });
+    }
+  }
+};
+} // namespace
+} // namespace mlir::tx

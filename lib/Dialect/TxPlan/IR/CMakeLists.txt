@@ -1,0 +1,4 @@
+tensorx_add_library(TensorXTxPlanDialect
+  Piece.cpp
+  TxPlanOps.cpp
+  LINK TensorXTxDialect)

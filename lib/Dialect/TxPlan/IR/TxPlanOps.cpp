@@ -1,0 +1,344 @@
+//===- TxPlanOps.cpp - The internal txplan dialect ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "tensorx/Dialect/Tx/IR/TxOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::txplan;
+
+#include "tensorx/Dialect/TxPlan/IR/TxPlanDialect.cpp.inc"
+#include "tensorx/Dialect/TxPlan/IR/TxPlanEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tensorx/Dialect/TxPlan/IR/TxPlanAttrs.cpp.inc"
+
+void TxPlanDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "tensorx/Dialect/TxPlan/IR/TxPlanOps.cpp.inc"
+      >();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "tensorx/Dialect/TxPlan/IR/TxPlanAttrs.cpp.inc"
+      >();
+}
+
+Type txplan::getBodyType(Type buffer) {
+  Type type = getElementTypeOrSelf(buffer);
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return IntegerType::get(type.getContext(), integer.getWidth());
+  return type;
+}
+
+Memory txplan::getMemory(Value buffer) {
+  auto space = dyn_cast_or_null<MemoryAttr>(
+      cast<MemRefType>(buffer.getType()).getMemorySpace());
+  return space ? space.getValue() : Memory::Host;
+}
+
+static void
+getBufferEffects(Operation *op, OpOperand &dest,
+                 SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (!isa<MemRefType>(dest.get().getType()))
+    return;
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<MemRefType>(operand.get().getType()))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+  effects.emplace_back(MemoryEffects::Write::get(), &dest);
+}
+
+/// Any body may run next, or none. No value flows along these edges: bodies get
+/// their arguments from memory.
+static void getBodySuccessors(Operation *op,
+                              SmallVectorImpl<RegionSuccessor> &successors) {
+  for (Region &body : op->getRegions())
+    if (!body.empty())
+      successors.emplace_back(&body);
+  successors.emplace_back(op, op->getResults().take_front(0));
+}
+
+void AssembleOp::getSuccessorRegions(
+    RegionBranchPoint, SmallVectorImpl<RegionSuccessor> &successors) {
+  getBodySuccessors(*this, successors);
+}
+
+void ScatterOp::getSuccessorRegions(
+    RegionBranchPoint, SmallVectorImpl<RegionSuccessor> &successors) {
+  getBodySuccessors(*this, successors);
+}
+
+//===----------------------------------------------------------------------===//
+// Pieces
+//===----------------------------------------------------------------------===//
+
+Attribute PieceAttr::parse(AsmParser &parser, Type) {
+  SMLoc loc = parser.getCurrentLocation();
+  AffineMap sizes, dest;
+  SmallVector<AffineMap> sources;
+  if (parser.parseLess() || parser.parseKeyword("sizes") ||
+      parser.parseAffineMap(sizes) || parser.parseKeyword("to") ||
+      parser.parseAffineMap(dest))
+    return {};
+  while (succeeded(parser.parseOptionalKeyword("from")))
+    if (parser.parseAffineMap(sources.emplace_back()))
+      return {};
+  if (parser.parseGreater())
+    return {};
+  return parser.getChecked<PieceAttr>(loc, parser.getContext(), sizes, dest,
+                                      sources);
+}
+
+void PieceAttr::print(AsmPrinter &printer) const {
+  printer << "<sizes " << getSizes() << " to " << getDest();
+  for (AffineMap source : getSources())
+    printer << " from " << source;
+  printer << '>';
+}
+
+static bool isLinear(AffineExpr expr) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return true;
+  AffineExpr lhs = binary.getLHS(), rhs = binary.getRHS();
+  bool scales = expr.getKind() == AffineExprKind::Mul &&
+                (lhs.isSymbolicOrConstant() || rhs.isSymbolicOrConstant());
+  return (scales || expr.getKind() == AffineExprKind::Add) && isLinear(lhs) &&
+         isLinear(rhs);
+}
+
+LogicalResult PieceAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                AffineMap sizes, AffineMap dest,
+                                ArrayRef<AffineMap> sources) {
+  auto fits = [&](AffineMap map, unsigned numDims) {
+    return map.getNumDims() == numDims &&
+           map.getNumSymbols() == sizes.getNumSymbols() &&
+           llvm::all_of(map.getResults(), isLinear);
+  };
+  unsigned numLoops = sizes.getNumResults();
+  if (fits(sizes, 0) && fits(dest, numLoops) &&
+      llvm::all_of(sources, [&](AffineMap map) { return fits(map, numLoops); }))
+    return success();
+  return emitError() << "expected linear maps with the same symbols, and one "
+                        "dimension for each size";
+}
+
+static int64_t getNumCoordinates(Value buffer) {
+  auto type = dyn_cast<ShapedType>(buffer.getType());
+  return type ? type.getRank() : 1;
+}
+
+static LogicalResult verifyWindows(Operation *op, PieceAttr piece, Value dest,
+                                   ValueRange sources) {
+  auto fits = [](AffineMap map, Value buffer) {
+    return map.getNumResults() == getNumCoordinates(buffer);
+  };
+  if (!fits(piece.getDest(), dest) ||
+      !llvm::equal(piece.getSources(), sources, fits))
+    return op->emitOpError("needs one map result for each dimension");
+  return success();
+}
+
+static LogicalResult verifyBody(Operation *op, Region &body,
+                                TypeRange arguments, Type result) {
+  auto yield =
+      body.front().empty() ? nullptr : dyn_cast<YieldOp>(body.front().back());
+  if (!yield || yield.getValue().getType() != result ||
+      !llvm::equal(body.getArgumentTypes(), arguments))
+    return op->emitOpError("needs a body from (")
+           << arguments << ") to " << result;
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// assemble
+//===----------------------------------------------------------------------===//
+
+ParseResult AssembleOp::parse(OpAsmParser &parser, OperationState &state) {
+  Builder &builder = parser.getBuilder();
+  Properties &properties = state.getOrAddProperties<Properties>();
+  if (succeeded(parser.parseOptionalKeyword("overwrites")))
+    properties.overwrites = builder.getUnitAttr();
+  OpAsmParser::UnresolvedOperand dest;
+  Type destType;
+  if (parser.parseOperand(dest) ||
+      parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseColonType(destType))
+    return failure();
+
+  SmallVector<OpAsmParser::UnresolvedOperand> symbols;
+  SmallVector<Attribute> pieces;
+  auto parseSource = [&]() -> ParseResult {
+    OpAsmParser::UnresolvedOperand source;
+    Type type;
+    return failure(parser.parseOperand(source) || parser.parseColonType(type) ||
+                   parser.resolveOperand(source, type, state.operands));
+  };
+  while (succeeded(parser.parseOptionalKeyword("piece"))) {
+    if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren,
+                                       parseSource) ||
+        parser.parseOperandList(symbols, AsmParser::Delimiter::OptionalSquare))
+      return failure();
+    pieces.push_back(PieceAttr::parse(parser, {}));
+    if (!pieces.back())
+      return failure();
+    OptionalParseResult body = parser.parseOptionalRegion(*state.addRegion());
+    if (body.has_value() && failed(*body))
+      return failure();
+  }
+  properties.pieces = builder.getArrayAttr(pieces);
+  properties.operandSegmentSizes = {static_cast<int32_t>(state.operands.size()),
+                                    1, static_cast<int32_t>(symbols.size())};
+  if (isa<TensorType>(destType))
+    state.addTypes(destType);
+  return failure(
+      parser.resolveOperand(dest, destType, state.operands) ||
+      parser.resolveOperands(symbols, builder.getIndexType(), state.operands));
+}
+
+void AssembleOp::print(OpAsmPrinter &printer) {
+  printer << (getOverwrites() ? " overwrites " : " ") << getDest();
+  printer.printOptionalAttrDict(
+      (*this)->getDiscardableAttrDictionary().getValue());
+  printer << " : " << getDest().getType();
+  printer.increaseIndent();
+  ValueRange sources = getSources(), symbols = getSymbols();
+  for (auto [piece, body] :
+       llvm::zip(getPieces().getAsRange<PieceAttr>(), getBodies())) {
+    size_t numSources = piece.getSources().size();
+    size_t numSymbols = piece.getSizes().getNumSymbols();
+    printer.printNewline();
+    printer << "piece(";
+    llvm::interleaveComma(
+        sources.take_front(numSources), printer,
+        [&](Value source) { printer << source << " : " << source.getType(); });
+    printer << ") ";
+    if (numSymbols > 0)
+      printer << '[' << symbols.take_front(numSymbols) << "] ";
+    piece.print(printer);
+    if (!body.empty()) {
+      printer << ' ';
+      printer.printRegion(body);
+    }
+    sources = sources.drop_front(numSources);
+    symbols = symbols.drop_front(numSymbols);
+  }
+  printer.decreaseIndent();
+}
+
+LogicalResult AssembleOp::verifyRegions() {
+  size_t numSources = 0, numSymbols = 0;
+  for (PieceAttr piece : getPieces().getAsRange<PieceAttr>()) {
+    numSources += piece.getSources().size();
+    numSymbols += piece.getSizes().getNumSymbols();
+  }
+  if (numSources != getSources().size() || numSymbols != getSymbols().size() ||
+      getPieces().size() != getBodies().size())
+    return emitOpError("has operands or bodies that do not match its pieces");
+
+  Type element = getBodyType(getDest().getType());
+  ValueRange remaining = getSources();
+  for (auto [piece, body] :
+       llvm::zip(getPieces().getAsRange<PieceAttr>(), getBodies())) {
+    ValueRange sources = remaining.take_front(piece.getSources().size());
+    remaining = remaining.drop_front(sources.size());
+    if (failed(verifyWindows(*this, piece, getDest(), sources)))
+      return failure();
+    auto types = llvm::map_to_vector(sources.getTypes(), getBodyType);
+    if (!body.empty()) {
+      if (failed(verifyBody(*this, body, types, element)))
+        return failure();
+    } else if (types.size() != 1 || types[0] != element ||
+               !isa<ShapedType>(sources[0].getType())) {
+      return emitOpError("needs one source of ") << element << " for a move";
+    }
+  }
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Other ops
+//===----------------------------------------------------------------------===//
+
+LogicalResult ScatterOp::verifyRegions() {
+  AffineMap sizes = getPiece().getSizes();
+  if (getSources().size() != 2 || getAxis() >= sizes.getNumResults() ||
+      getSymbols().size() != sizes.getNumSymbols())
+    return emitOpError(
+        "needs two sources, and the axis and symbols of its piece");
+  Type element = getBodyType(getDest().getType());
+  Type count = IndexType::get(getContext());
+  return failure(
+      failed(verifyWindows(*this, getPiece(), getDest(), getSources())) ||
+      (!getCombiner().empty() &&
+       failed(verifyBody(*this, getCombiner(), {element, element}, element))) ||
+      (!getFinish().empty() &&
+       failed(verifyBody(*this, getFinish(), {element, count}, element))));
+}
+
+LogicalResult ViewOp::verify() {
+  size_t rank = getType().getRank();
+  if (getSizes().size() != rank || getStrides().size() != rank)
+    return emitOpError("needs a size and a stride for each dimension");
+  return success();
+}
+
+LogicalResult ExportOp::verify() {
+  FunctionType type = getSignature();
+  if (getParameters().size() != type.getNumInputs() + type.getNumResults())
+    return emitOpError("needs attributes for each argument and result");
+  return success();
+}
+
+LogicalResult ExportOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  for (FlatSymbolRefAttr name : {getBodyAttr(), getShapesAttr()})
+    if (!symbols.lookupNearestSymbolFrom(*this, name))
+      return emitOpError("refers to the missing function ") << name;
+  return success();
+}
+
+SmallVector<Parameter> txplan::getParameters(ExportOp op) {
+  FunctionType signature = op.getSignature();
+  SmallVector<Parameter> parameters;
+  for (auto [type, attributes] :
+       llvm::zip(llvm::concat<const Type>(signature.getInputs(),
+                                          signature.getResults()),
+                 op.getParameters().getAsRange<DictionaryAttr>())) {
+    Parameter &parameter = parameters.emplace_back();
+    parameter.type = type;
+    parameter.isStrided = attributes.contains(tx::TxDialect::kStridedAttrName);
+    if (auto device =
+            attributes.getAs<StringAttr>(tx::TxDialect::kDeviceAttrName))
+      parameter.memory = device == "cuda" ? Memory::Device : Memory::Host;
+    if (!isa<TensorType>(type))
+      parameter.memory = Memory::Host;
+    if (auto result =
+            attributes.getAs<IntegerAttr>(tx::TxDialect::kInPlaceAttrName))
+      parameter.inPlace = result.getInt();
+  }
+  // The two names of one buffer share their marks.
+  for (unsigned position = 0; position < signature.getNumInputs(); ++position) {
+    Parameter &argument = parameters[position];
+    if (!argument.inPlace)
+      continue;
+    Parameter &result =
+        parameters[signature.getNumInputs() + *argument.inPlace];
+    result.inPlace = position;
+    result.isStrided = argument.isStrided |= result.isStrided;
+    if (!argument.memory)
+      argument.memory = result.memory;
+    result.memory = argument.memory;
+  }
+  return parameters;
+}
+
+#define GET_OP_CLASSES
+#include "tensorx/Dialect/TxPlan/IR/TxPlanOps.cpp.inc"

@@ -1,0 +1,126 @@
+//===- BufferizableOpInterfaceImpl.cpp - Models ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
+#include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h"
+#include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::bufferization;
+using namespace mlir::txplan;
+
+static FailureOr<SmallVector<Value>>
+getBuffers(Operation *op, RewriterBase &rewriter,
+           const BufferizationOptions &options, BufferizationState &state) {
+  SmallVector<Value> operands = op->getOperands();
+  for (Value &operand : operands) {
+    if (!isa<TensorType>(operand.getType()))
+      continue;
+    FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
+    if (failed(buffer))
+      return failure();
+    operand = *buffer;
+  }
+  return operands;
+}
+
+namespace {
+template <typename OpT>
+struct WritingOpModel
+    : BufferizableOpInterface::ExternalModel<WritingOpModel<OpT>, OpT> {
+  static bool isDest(Operation *op, OpOperand &operand) {
+    return &operand == &cast<OpT>(op).getDestMutable();
+  }
+
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const AnalysisState &) const {
+    auto assemble = dyn_cast<AssembleOp>(op);
+    bool overwrites = assemble ? assemble.getOverwrites() : isa<RankOp>(op);
+    return !overwrites || !isDest(op, operand);
+  }
+
+  bool bufferizesToMemoryWrite(Operation *op, OpOperand &operand,
+                               const AnalysisState &) const {
+    return isDest(op, operand);
+  }
+
+  /// One piece may read the very elements that it writes.
+  bool bufferizesToElementwiseAccess(Operation *op, const AnalysisState &,
+                                     ArrayRef<OpOperand *> operands) const {
+    auto assemble = dyn_cast<AssembleOp>(op);
+    if (!assemble || assemble.getPieces().size() != 1)
+      return false;
+    auto piece = cast<PieceAttr>(assemble.getPieces()[0]);
+    return llvm::all_of(operands, [&](OpOperand *operand) {
+      return isDest(op, *operand) ||
+             piece.getSources()[operand->getOperandNumber()] == piece.getDest();
+    });
+  }
+
+  AliasingValueList getAliasingValues(Operation *op, OpOperand &operand,
+                                      const AnalysisState &) const {
+    if (!isDest(op, operand))
+      return {};
+    return {{op->getResult(0), BufferRelation::Equivalent}};
+  }
+
+  AliasingOpOperandList getAliasingOpOperands(Operation *op, Value,
+                                              const AnalysisState &) const {
+    return {{&cast<OpT>(op).getDestMutable(), BufferRelation::Equivalent}};
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto operands = getBuffers(op, rewriter, options, state);
+    if (failed(operands))
+      return failure();
+    auto written = cast<OpT>(cloneWithoutRegions(rewriter, op, {}, *operands));
+    for (auto [to, from] : llvm::zip(written->getRegions(), op->getRegions()))
+      rewriter.inlineRegionBefore(from, to, to.end());
+    replaceOpWithBufferizedValues(rewriter, op, written.getDest());
+    return success();
+  }
+};
+
+struct StoreOpModel
+    : BufferizableOpInterface::ExternalModel<StoreOpModel, StoreOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return true;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *, OpOperand &,
+                                      const AnalysisState &) const {
+    return {};
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto operands = getBuffers(op, rewriter, options, state);
+    if (failed(operands))
+      return failure();
+    rewriter.replaceOpWithNewOp<StoreOp>(op, (*operands)[0], (*operands)[1]);
+    return success();
+  }
+};
+} // namespace
+
+void txplan::registerBufferizableOpInterfaceExternalModels(
+    DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, TxPlanDialect *) {
+    AssembleOp::attachInterface<WritingOpModel<AssembleOp>>(*context);
+    ScatterOp::attachInterface<WritingOpModel<ScatterOp>>(*context);
+    RankOp::attachInterface<WritingOpModel<RankOp>>(*context);
+    StoreOp::attachInterface<StoreOpModel>(*context);
+  });
+}

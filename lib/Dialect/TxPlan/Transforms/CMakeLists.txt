@@ -1,0 +1,10 @@
+tensorx_add_library(TensorXTxPlanTransforms
+  BindResults.cpp
+  BufferizableOpInterfaceImpl.cpp
+  Bufferize.cpp
+  ExportFunctions.cpp
+  Fuse.cpp
+  LegalizeScalars.cpp
+  NarrowFloats.cpp
+  Place.cpp
+  LINK TensorXTxPlanDialect TensorXTxTransforms)

@@ -1,0 +1,170 @@
+//===- Place.cpp - Chooses the memory of tensors --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "TensorUses.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tensorx/Dialect/Tx/IR/ShapeContext.h"
+#include "tensorx/Dialect/TxPlan/IR/Piece.h"
+#include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
+
+namespace mlir::txplan {
+#define GEN_PASS_DEF_PLACEPASS
+#include "tensorx/Dialect/TxPlan/Transforms/Passes.h.inc"
+
+namespace {
+class Placer {
+public:
+  Placer(MLIRContext *context, Memory target)
+      : b(UnknownLoc::get(context), context), target(target) {}
+
+  void place(Block &block) {
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      b.setInsertionPoint(&op);
+      b.setLoc(op.getLoc());
+      if (auto wrapper = dyn_cast<bufferization::ToTensorOp>(op))
+        places[wrapper] = getMemory(wrapper.getBuffer());
+      else if (auto writer = dyn_cast<DestinationStyleOpInterface>(op))
+        placeWriter(writer);
+      else if (auto loop = dyn_cast<scf::ForOp>(op))
+        placeLoop(loop);
+      else if (auto branch = dyn_cast<scf::IfOp>(op))
+        placeBranch(branch);
+      else if (isReshape(&op))
+        places[op.getResult(0)] = settle(op.getOpOperand(0), target);
+      else if (auto store = dyn_cast<StoreOp>(op))
+        settle(store.getValueMutable(), getMemory(store.getBuffer()));
+    }
+  }
+
+private:
+  static bool isTensor(OpOperand &use) {
+    return isa<TensorType>(use.get().getType());
+  }
+
+  Value allocateLike(Value tensor, Memory memory) {
+    auto type = cast<RankedTensorType>(tensor.getType());
+    auto op = bufferization::AllocTensorOp::create(
+        b, type, tx::getDynamicExtents(b, type, getExtents(b, tensor)));
+    op.setMemorySpaceAttr(b.getAttr<MemoryAttr>(memory));
+    return op;
+  }
+
+  /// Returns the place of `use`. A value with no place takes `preferred`, for
+  /// this use alone.
+  Memory settle(OpOperand &use, Memory preferred) {
+    Value value = use.get();
+    if (auto known = places.find(value); known != places.end())
+      return known->second;
+    if (auto constant = value.getDefiningOp<arith::ConstantOp>()) {
+      auto type = cast<RankedTensorType>(value.getType());
+      Value buffer = ConstantOp::create(
+          b,
+          MemRefType::get(type.getShape(), type.getElementType(), AffineMap(),
+                          b.getAttr<MemoryAttr>(preferred)),
+          cast<ElementsAttr>(constant.getValue()));
+      use.set(bufferization::ToTensorOp::create(b, type, buffer,
+                                                /*restrict=*/true));
+    } else {
+      use.set(allocateLike(value, preferred));
+    }
+    return places[use.get()] = preferred;
+  }
+
+  void moveTo(OpOperand &use, Memory memory) {
+    if (settle(use, memory) == memory)
+      return;
+    use.set(
+        createCopy(b, use.get(), allocateLike(use.get(), memory)).getResult());
+    places[use.get()] = memory;
+  }
+
+  /// The place that all of the placed inputs share, or else the target.
+  Memory getCommonPlace(ArrayRef<OpOperand *> inputs) {
+    std::optional<Memory> common;
+    for (OpOperand *input : inputs) {
+      auto known = places.find(input->get());
+      if (known == places.end())
+        continue;
+      if (common && common != known->second)
+        return target;
+      common = known->second;
+    }
+    return common.value_or(target);
+  }
+
+  void placeWriter(DestinationStyleOpInterface op) {
+    SmallVector<OpOperand *> inputs = op.getDpsInputOperands();
+    Memory memory = settle(*op.getDpsInitOperand(0), getCommonPlace(inputs));
+    for (OpOperand *input : inputs) {
+      if (!isTensor(*input))
+        continue;
+      // An assemble transfers only the windows that it reads.
+      if (isa<AssembleOp>(*op))
+        settle(*input, memory);
+      else
+        moveTo(*input, memory);
+    }
+    for (Value result : op->getResults())
+      places[result] = memory;
+  }
+
+  /// Places `block`, and moves what it yields to the places of `results`.
+  void placeRegion(Block &block, ResultRange results) {
+    place(block);
+    b.setInsertionPoint(block.getTerminator());
+    for (auto [yielded, result] :
+         llvm::zip(block.getTerminator()->getOpOperands(), results)) {
+      if (!isTensor(yielded))
+        continue;
+      if (!places.contains(result)) {
+        Memory memory = settle(yielded, target);
+        places[result] = memory;
+      }
+      moveTo(yielded, places[result]);
+    }
+  }
+
+  void placeLoop(scf::ForOp loop) {
+    for (OpOperand &init : loop.getInitArgsMutable()) {
+      if (!isTensor(init))
+        continue;
+      Memory memory = settle(init, target);
+      places[loop.getTiedLoopResult(&init)] = memory;
+      places[loop.getTiedLoopRegionIterArg(&init)] = memory;
+    }
+    placeRegion(*loop.getBody(), loop.getResults());
+  }
+
+  void placeBranch(scf::IfOp branch) {
+    for (Region &region : branch->getRegions())
+      if (!region.empty())
+        placeRegion(region.front(), branch.getResults());
+  }
+
+  ImplicitLocOpBuilder b;
+  Memory target;
+  DenseMap<Value, Memory> places;
+};
+
+struct Place : impl::PlacePassBase<Place> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (getOperation().isExternal())
+      return;
+    Placer(&getContext(), onDevice ? Memory::Device : Memory::Host)
+        .place(getOperation().front());
+    // What is left of placeless values is only asked for its extents.
+    getOperation().walk([](Operation *op) {
+      if (isa<tensor::EmptyOp, arith::ConstantOp>(op) && op->use_empty())
+        op->erase();
+    });
+  }
+};
+} // namespace
+} // namespace mlir::txplan

@@ -1,0 +1,142 @@
+//===- Pipelines.cpp - The whole compiler ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tensorx/Pipelines/Pipelines.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Transforms/Passes.h"
+#include "tensorx/Dialect/Tx/Transforms/Passes.h"
+#include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+using func::FuncOp;
+
+/// Guards come before folds, since a fold can erase a shape error.
+static void prepare(OpPassManager &pm) {
+  pm.addPass(createInlineCallsPass());
+  pm.addPass(txplan::createExportFunctionsPass());
+}
+
+static void simplify(OpPassManager &pm, const LoweringOptions &options) {
+  if (options.simplify)
+    pm.addNestedPass<FuncOp>(createCanonicalizerPass());
+  pm.addNestedPass<FuncOp>(createDropGuardsPass());
+  pm.addNestedPass<FuncOp>(createCSEPass());
+}
+
+static void plan(OpPassManager &pm, const LoweringOptions &options) {
+  bool onDevice = options.target != Target::Cpu;
+  pm.addNestedPass<FuncOp>(createConvertTxToTxPlanPass());
+  pm.addNestedPass<FuncOp>(createCSEPass());
+  if (options.simplify)
+    pm.addNestedPass<FuncOp>(txplan::createFusePass());
+  pm.addPass(txplan::createBindResultsPass({onDevice}));
+  pm.addNestedPass<FuncOp>(txplan::createPlacePass({onDevice}));
+}
+
+static void bufferize(OpPassManager &pm) {
+  pm.addNestedPass<FuncOp>(txplan::createBufferizePass());
+  bufferization::buildBufferDeallocationPipeline(pm);
+  pm.addNestedPass<FuncOp>(
+      bufferization::createOptimizeAllocationLivenessPass());
+}
+
+static void legalize(OpPassManager &pm) {
+  pm.addNestedPass<FuncOp>(createLowerAffinePass());
+  pm.addNestedPass<FuncOp>(createConvertComplexToStandardPass());
+  pm.addNestedPass<FuncOp>(txplan::createLegalizeScalarsPass());
+}
+
+static void schedule(OpPassManager &pm, const LoweringOptions &options) {
+  pm.addPass(createConvertTxPlanToRuntimePass());
+  if (options.target != Target::Cpu)
+    pm.addPass(createConvertTxPlanToGPUPass({options.chip}));
+  pm.addPass(createConvertTxPlanToCPUPass());
+  pm.addPass(createCSEPass());
+  pm.addPass(createEmitEntryPointsPass({options.target}));
+}
+
+static void emit(OpPassManager &pm, const LoweringOptions &options) {
+  pm.addNestedPass<gpu::GPUModuleOp>(createConvertKernelsToNVVMPass());
+  if (options.target == Target::Cuda)
+    pm.addPass(createEmbedPTXPass({options.ptxFile}));
+  if (options.target == Target::CudaEmulated)
+    pm.addPass(createEmulateKernelsPass());
+  pm.addPass(createConvertHostToLLVMPass());
+}
+
+void tx::buildSchedulingPipeline(OpPassManager &pm,
+                                 const LoweringOptions &options) {
+  prepare(pm);
+  simplify(pm, options);
+  plan(pm, options);
+  bufferize(pm);
+  legalize(pm);
+  schedule(pm, options);
+}
+
+void tx::buildLoweringPipeline(OpPassManager &pm,
+                               const LoweringOptions &options) {
+  buildSchedulingPipeline(pm, options);
+  emit(pm, options);
+}
+
+namespace {
+template <typename Derived>
+struct CommonFlags : PassPipelineOptions<Derived> {
+  detail::PassOptions::Option<bool> simplify{
+      *this, "simplify", llvm::cl::desc("Canonicalize and fuse"),
+      llvm::cl::init(true)};
+};
+
+struct CpuFlags : CommonFlags<CpuFlags> {};
+
+struct GpuFlags : CommonFlags<GpuFlags> {
+  LoweringOptions get(Target target) const {
+    return {target, chip, ptxFile, simplify};
+  }
+
+  Option<std::string> chip{
+      *this, "chip",
+      llvm::cl::desc("The oldest GPU that the kernels must run on"),
+      llvm::cl::init(LoweringOptions().chip)};
+  Option<std::string> ptxFile{
+      *this, "ptx-file", llvm::cl::desc("Also write the PTX to this file")};
+};
+} // namespace
+
+void tx::registerPipelines() {
+  PassPipelineRegistration<CpuFlags>(
+      "tx-lower-to-cpu", "Lower to the LLVM dialect, threaded and vectorized",
+      [](OpPassManager &pm, const CpuFlags &flags) {
+        LoweringOptions options;
+        options.simplify = flags.simplify;
+        buildLoweringPipeline(pm, options);
+      });
+  PassPipelineRegistration<GpuFlags>(
+      "tx-lower-to-gpu",
+      "Lower to gpu.module, gpu.launch_func and runtime calls",
+      [](OpPassManager &pm, const GpuFlags &flags) {
+        buildSchedulingPipeline(pm, flags.get(Target::Cuda));
+      });
+  PassPipelineRegistration<GpuFlags>(
+      "tx-lower-to-cuda", "Lower to the LLVM dialect with embedded PTX",
+      [](OpPassManager &pm, const GpuFlags &flags) {
+        buildLoweringPipeline(pm, flags.get(Target::Cuda));
+      });
+  PassPipelineRegistration<GpuFlags>(
+      "tx-lower-to-cuda-emulated",
+      "Lower as for CUDA, with kernels that run on the host",
+      [](OpPassManager &pm, const GpuFlags &flags) {
+        buildLoweringPipeline(pm, flags.get(Target::CudaEmulated));
+      });
+}
