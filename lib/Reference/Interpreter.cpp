@@ -1,0 +1,390 @@
+//===- Interpreter.cpp - Functions, control flow and upstream ops ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tensorx/Reference/Interpreter.h"
+
+#include "Semantics.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tensorx/Support/Location.h"
+#include "llvm/ADT/SmallBitVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/InterleavedRange.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+using namespace mlir::tx::reference;
+
+void reference::forEachPosition(ArrayRef<int64_t> shape,
+                                function_ref<void(const Position &)> visit) {
+  if (llvm::is_contained(shape, 0))
+    return;
+  Position position(shape.size());
+  for (size_t dim = 1; dim > 0;) {
+    visit(position);
+    for (dim = shape.size(); dim > 0 && ++position[dim - 1] == shape[dim - 1];
+         --dim)
+      position[dim - 1] = 0;
+  }
+}
+
+int64_t reference::locate(ArrayRef<int64_t> shape, ArrayRef<int64_t> position) {
+  int64_t number = 0, stride = 1;
+  for (auto [extent, coordinate] :
+       llvm::zip(llvm::reverse(shape), llvm::reverse(position))) {
+    number += extent == 1 ? 0 : coordinate * stride;
+    stride *= extent;
+  }
+  return number;
+}
+
+void reference::copyElement(const Array &from, ArrayRef<int64_t> fromPosition,
+                            const Array &to, ArrayRef<int64_t> toPosition) {
+  Scalar::load(from, locate(from.getShape(), fromPosition))
+      .store(to, locate(to.getShape(), toPosition));
+}
+
+llvm::Expected<Array> reference::allocate(ArrayRef<int64_t> shape,
+                                          Type elementType) {
+  for (int64_t extent : shape)
+    if (extent < 0)
+      return makeError("size ", extent, " is negative");
+  return Array::allocate(RankedTensorType::get(shape, elementType));
+}
+
+llvm::Expected<Array> reference::duplicate(const Array &array) {
+  llvm::Expected<Array> copy = Array::allocate(array.getType());
+  if (copy)
+    std::memcpy(copy->getData(), array.getData(), array.getNumBytes());
+  return copy;
+}
+
+std::string reference::describe(ArrayRef<int64_t> shape) {
+  return llvm::interleaved_array(shape).str();
+}
+
+static Results makeScalar(Type type, Scalar value) {
+  llvm::Expected<Array> array = Array::allocate(type);
+  if (array)
+    value.store(*array, 0);
+  return single(std::move(array));
+}
+
+/// `literals`, with the next of `operands` for each dynamic entry.
+static Position takeNumbers(ArrayRef<int64_t> literals,
+                            ArrayRef<Array> &operands) {
+  Position numbers(literals);
+  for (int64_t &number : numbers)
+    if (ShapedType::isDynamic(number))
+      number = toIndex(operands.consume_front());
+  return numbers;
+}
+
+static Results evaluate(tensor::EmptyOp op, ArrayRef<Array> operands) {
+  return single(allocate(takeNumbers(op.getType().getShape(), operands),
+                         op.getType().getElementType()));
+}
+
+static Results evaluate(tensor::SplatOp op, ArrayRef<Array> operands) {
+  Scalar value = Scalar::load(operands.consume_front(), 0);
+  auto result = allocate(takeNumbers(op.getType().getShape(), operands),
+                         op.getType().getElementType());
+  for (int64_t number = 0; result && number < result->getNumElements();
+       ++number)
+    value.store(*result, number);
+  return single(std::move(result));
+}
+
+static Results evaluate(tensor::CastOp, ArrayRef<Array> operands) {
+  return single(operands[0]);
+}
+
+static Results evaluate(tensor::DimOp op, ArrayRef<Array> operands) {
+  int64_t dim = toIndex(operands[1]), rank = operands[0].getRank();
+  if (dim < 0 || dim >= rank)
+    return makeError("dimension ", dim, " is out of range for rank ", rank);
+  return makeScalar(op.getType(),
+                    {{static_cast<uint64_t>(operands[0].getShape()[dim])}});
+}
+
+static Position multiplyGroups(ArrayRef<int64_t> shape,
+                               ArrayRef<ReassociationIndices> groups) {
+  return llvm::map_to_vector(groups, [&](const ReassociationIndices &group) {
+    return ShapedType::getNumElements(shape.slice(group.front(), group.size()));
+  });
+}
+
+static Results evaluate(tensor::CollapseShapeOp op, ArrayRef<Array> operands) {
+  Position shape =
+      multiplyGroups(operands[0].getShape(), op.getReassociationIndices());
+  if (shape.empty() && operands[0].getNumElements() != 1)
+    return makeError("cannot collapse ", operands[0].getNumElements(),
+                     " elements to 1");
+  return single(operands[0].reshape(op.getType().clone(shape)));
+}
+
+static Results evaluate(tensor::ExpandShapeOp op, ArrayRef<Array> operands) {
+  const Array &source = operands.consume_front();
+  Position shape = takeNumbers(op.getStaticOutputShape(), operands);
+  llvm::Expected<Array> result = allocate(shape, source.getElementType());
+  if (!result)
+    return result.takeError();
+  if (result->getNumElements() != source.getNumElements() ||
+      source.getShape() !=
+          ArrayRef(multiplyGroups(shape, op.getReassociationIndices())))
+    return makeError("cannot expand ", describe(source.getShape()), " to ",
+                     describe(shape));
+  return single(source.reshape(result->getType()));
+}
+
+static Results evaluate(tensor::ExtractSliceOp op, ArrayRef<Array> operands) {
+  const Array &source = operands.consume_front();
+  Position offsets = takeNumbers(op.getStaticOffsets(), operands);
+  Position sizes = takeNumbers(op.getStaticSizes(), operands);
+  Position strides = takeNumbers(op.getStaticStrides(), operands);
+  Position kept;
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  for (auto [dim, extent] : llvm::enumerate(source.getShape())) {
+    __int128 first = offsets[dim],
+             last = first + __int128(sizes[dim] - __int128(1)) * strides[dim];
+    if (sizes[dim] > 0 &&
+        (std::min(first, last) < 0 || std::max(first, last) >= extent))
+      return makeError("a slice of ", sizes[dim], " elements from ",
+                       offsets[dim], " by ", strides[dim], " leaves dimension ",
+                       dim, " of extent ", extent);
+    if (!dropped[dim])
+      kept.push_back(sizes[dim]);
+  }
+  llvm::Expected<Array> result = allocate(sizes, source.getElementType());
+  if (!result)
+    return result.takeError();
+  forEachPosition(sizes, [&](const Position &to) {
+    Position from = offsets;
+    for (auto [coordinate, trip, stride] : llvm::zip(from, to, strides))
+      coordinate += trip * stride;
+    copyElement(source, from, *result, to);
+  });
+  return single(result->reshape(op.getType().clone(kept)));
+}
+
+/// An `arith`, `math` or `complex` op, on scalars or tensors.
+static Results evaluateElementwise(Operation *op, ArrayRef<Array> operands) {
+  Type type = op->getResult(0).getType();
+  if (auto constant = dyn_cast<arith::ConstantOp>(op);
+      constant && isa<TensorType>(type))
+    return single(
+        Array::fromAttribute(cast<DenseElementsAttr>(constant.getValue())));
+  if (isa<arith::SelectOp>(op) && !isa<TensorType>(operands[0].getType()))
+    return single(operands[toIndex(operands[0]) != 0 ? 1 : 2]);
+  for (auto [number, operand] : llvm::enumerate(operands))
+    if (operand.getShape() != operands[0].getShape())
+      return makeError("operand ", number, " has shape ",
+                       describe(operand.getShape()), ", but operand 0 has ",
+                       describe(operands[0].getShape()));
+  if (op->getName().stripDialect().contains("div") ||
+      isa<arith::RemSIOp, arith::RemUIOp>(op))
+    if (type.isIntOrIndex() && toIndex(operands[1]) == 0)
+      return makeError("division by zero");
+
+  if (auto tensor = dyn_cast<RankedTensorType>(type))
+    type = tensor.clone(operands[0].getShape());
+  llvm::Expected<Array> result = Array::allocate(type);
+  for (int64_t number = 0; result && number < result->getNumElements();
+       ++number) {
+    auto elements = llvm::map_to_vector(operands, [&](const Array &operand) {
+      return Scalar::load(operand, number);
+    });
+    evaluateScalar(op, elements).store(*result, number);
+  }
+  return single(std::move(result));
+}
+
+namespace {
+/// One activation of a function.
+class Frame {
+public:
+  /// Returns the operands of the block's terminator.
+  Results run(Block &block, ArrayRef<Array> arguments) {
+    for (auto [argument, array] :
+         llvm::zip_equal(block.getArguments(), arguments))
+      values[argument] = array;
+    for (Operation &op : block.without_terminator()) {
+      Results results = execute(&op, lookup(op.getOperands()));
+      if (!results)
+        return results;
+      for (auto [result, array] : llvm::zip_equal(op.getResults(), *results)) {
+        if (!isInstanceOf(array.getType(), result.getType()))
+          return failAt(&op,
+                        makeError("result ", result.getResultNumber(), " is ",
+                                  array.getType(), ", but its type says ",
+                                  result.getType()));
+        values[result] = array;
+      }
+    }
+    return lookup(block.getTerminator()->getOperands());
+  }
+
+private:
+  static llvm::Error failAt(Operation *op, llvm::Error error) {
+    std::string subject =
+        isa<RequireOp>(op) ? "" : op->getName().stripDialect().str() + ": ";
+    return makeError(describeLocation(op->getLoc()), ": error: ", subject,
+                     toString(std::move(error)));
+  }
+
+  SmallVector<Array> lookup(ValueRange operands) const {
+    return llvm::map_to_vector(
+        operands, [&](Value value) { return values.lookup(value); });
+  }
+
+  Results execute(Operation *op, ArrayRef<Array> operands) {
+    if (auto call = dyn_cast<func::CallOp>(op))
+      return Frame().run(SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+                             op, call.getCalleeAttr())
+                             .front(),
+                         operands);
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      return runLoop(loop, operands);
+    if (isa<scf::IfOp>(op)) {
+      Region &taken = op->getRegion(toIndex(operands[0]) != 0 ? 0 : 1);
+      return taken.empty() ? SmallVector<Array>() : run(taken.front(), {});
+    }
+    Results results =
+        TypeSwitch<Operation *, Results>(op)
+            .Case<ConcatOp, SplitOp, SetValueOp, PutAlongAxisOp, MatrixRankOp,
+                  RequireOp>([&](auto known) {
+              return reference::evaluate(known, operands);
+            })
+            .Case<tensor::EmptyOp, tensor::SplatOp, tensor::CastOp,
+                  tensor::DimOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+                  tensor::ExtractSliceOp>(
+                [&](auto known) { return ::evaluate(known, operands); })
+            .Case([&](linalg::LinalgOp known) {
+              return runLinalg(known, operands);
+            })
+            .Default(
+                [&](Operation *) { return evaluateElementwise(op, operands); });
+    if (!results)
+      return failAt(op, results.takeError());
+    return results;
+  }
+
+  Results runLoop(scf::ForOp op, ArrayRef<Array> operands) {
+    Type type = operands[0].getType();
+    auto getBound = [&](unsigned number) {
+      return Scalar::load(operands[number], 0).toInteger(type);
+    };
+    APInt end = getBound(1), step = getBound(2);
+    if (op.getUnsignedCmp() ? step.isZero() : !step.isStrictlyPositive())
+      return failAt(
+          op, makeError("the loop's step is ", step, ", but must be positive"));
+    SmallVector<Array> carried(operands.drop_front(3));
+    for (APInt at = getBound(0);
+         op.getUnsignedCmp() ? at.ult(end) : at.slt(end); at += step) {
+      Results arguments = makeScalar(type, Scalar::fromInteger(at));
+      if (!arguments)
+        return arguments;
+      arguments->append(carried);
+      if (llvm::Error error = run(*op.getBody(), *arguments).moveInto(carried))
+        return error;
+    }
+    return carried;
+  }
+
+  static llvm::Expected<Position> getTripCounts(linalg::LinalgOp op,
+                                                ArrayRef<AffineMap> maps,
+                                                ArrayRef<Array> operands) {
+    Position loops(op.getNumLoops(), -1);
+    for (auto [number, map, operand] : llvm::enumerate(maps, operands)) {
+      for (auto [expr, extent] :
+           llvm::zip(map.getResults(), operand.getShape())) {
+        auto loop = dyn_cast<AffineDimExpr>(expr);
+        int64_t known =
+            loop ? std::exchange(loops[loop.getPosition()], extent) : -1;
+        if (known != -1 && known != extent)
+          return makeError("operand ", number, " has extent ", extent,
+                           ", but its loop has ", known);
+      }
+    }
+    return loops;
+  }
+
+  Results runLinalg(linalg::LinalgOp op, ArrayRef<Array> operands) {
+    SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+    llvm::Expected<Position> loops = getTripCounts(op, maps, operands);
+    if (!loops)
+      return loops.takeError();
+    SmallVector<Array> results;
+    for (const Array &init : operands.take_back(op->getNumResults()))
+      if (llvm::Error error = duplicate(init).moveInto(results.emplace_back()))
+        return error;
+
+    std::optional<size_t> outside;
+    forEachPosition(*loops, [&](const Position &point) {
+      SmallVector<int64_t> numbers;
+      for (auto [number, map, operand] : llvm::enumerate(maps, operands)) {
+        SmallVector<int64_t, 4> at = map.compose(point);
+        if (!llvm::equal(at, operand.getShape(), [](int64_t i, int64_t extent) {
+              return i >= 0 && i < extent;
+            }))
+          outside = number;
+        numbers.push_back(locate(operand.getShape(), at));
+      }
+      if (outside)
+        return;
+      DenseMap<Value, Scalar> elements;
+      for (auto [argument, operand, number] :
+           llvm::zip(op.getBlock()->getArguments(), operands, numbers))
+        elements[argument] = Scalar::load(operand, number);
+      for (auto [element, result, number] :
+           llvm::zip(runBody(*op.getBlock(), elements, point), results,
+                     ArrayRef(numbers).take_back(results.size())))
+        element.store(result, number);
+    });
+    if (outside)
+      return makeError("operand ", *outside, " is read outside its shape");
+    return results;
+  }
+
+  SmallVector<Scalar> runBody(Block &body, DenseMap<Value, Scalar> &elements,
+                              const Position &point) {
+    auto getOperands = [&](Operation &op) {
+      return llvm::map_to_vector(op.getOperands(), [&](Value value) {
+        auto inside = elements.find(value);
+        return inside != elements.end() ? inside->second
+                                        : Scalar::load(values[value], 0);
+      });
+    };
+    for (Operation &op : body.without_terminator()) {
+      auto index = dyn_cast<linalg::IndexOp>(op);
+      Scalar result =
+          index ? Scalar{{static_cast<uint64_t>(point[index.getDim()])}}
+                : evaluateScalar(&op, getOperands(op));
+      elements[op.getResult(0)] = result;
+    }
+    return getOperands(body.back());
+  }
+
+  DenseMap<Value, Array> values;
+};
+} // namespace
+
+Results reference::interpret(func::FuncOp function, ArrayRef<Array> arguments) {
+  Results results = Frame().run(function.front(), arguments);
+  for (auto [number, argument] : llvm::enumerate(arguments)) {
+    auto mark = function.getArgAttrOfType<IntegerAttr>(
+        number, TxDialect::kInPlaceAttrName);
+    if (results && mark &&
+        (*results)[mark.getInt()].getType() != argument.getType())
+      return makeError(describeLocation(function.front().back().getLoc()),
+                       ": error: result ", mark.getInt(), " is ",
+                       (*results)[mark.getInt()].getType(),
+                       ", but must fit in place of argument ", number,
+                       ", which is ", argument.getType());
+  }
+  return results;
+}

@@ -1,0 +1,61 @@
+//===- tensor-opt.cpp - The optimizer driver ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/IR/MLIRContext.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/Passes.h"
+#include "tensorx/InitAll.h"
+#include "tensorx/Support/Tool.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+namespace cl = llvm::cl;
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM process(argc, argv);
+  tx::installErrorHandlers();
+
+  DialectRegistry registry;
+  tx::registerDialects(registry);
+  tx::registerPasses();
+  registerTransformsPasses();
+  memref::registerResolveRankedShapeTypeResultDimsPass();
+  bufferization::registerBufferizationPipelines();
+
+  cl::opt<std::string> inputPath(cl::Positional, cl::desc("<input file>"),
+                                 cl::init("-"));
+  cl::opt<std::string> outputPath("o", cl::desc("Output file"),
+                                  cl::value_desc("filename"), cl::init("-"));
+  std::string overview =
+      registerCLIOptions("TensorX optimizer driver\n", registry);
+  if (llvm::Error error = tx::parseCommandLine(argc, argv, overview))
+    return tx::reportError(std::move(error));
+
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();
+  auto input = needsInput ? tx::openSource(inputPath)
+                          : llvm::MemoryBuffer::getMemBuffer("");
+  if (!input)
+    return tx::reportError(input.takeError());
+  // Upstream would empty an existing output file even if the passes fail.
+  std::string output;
+  llvm::raw_string_ostream stream(output);
+  bool isStandardOutput = outputPath == "-";
+  if (failed(MlirOptMain(
+          isStandardOutput ? static_cast<raw_ostream &>(llvm::outs()) : stream,
+          std::move(*input), registry, config)))
+    return 1;
+  if (isStandardOutput)
+    return 0;
+  if (llvm::Error error = tx::writeFiles(
+          {outputPath}, [&](size_t, raw_ostream &file) { file << output; }))
+    return tx::reportError(std::move(error));
+  return 0;
+}
