@@ -40,7 +40,7 @@ def split(b, x):
 
 def subscript_entry(b, extent):
     """The entry's text, and the extents that it selects."""
-    counters = [name for name, trips in b.counters if trips <= extent]
+    counters = [name for name, trips in b.counters if max(trips, 1) <= extent]
     if counters and b.chance(0.5):
         return b.rng.choice(counters), []
     if extent and b.chance(0.2):
