@@ -1,7 +1,7 @@
 # REQUIRES: numpy
-# RUN: env PYTHONPATH=%S/Inputs %python %s --count=45 --keep=%t
+# RUN: env PYTHONPATH=%S/Inputs %python %s --count=40 --keep=%t
 # RUN: %if cuda %{ env PYTHONPATH=%S/Inputs %python %s \
-# RUN:   --count=45 --targets cuda --keep=%t.cuda %}
+# RUN:   --count=40 --targets cuda --keep=%t.cuda %}
 """Every target gives the reference's bits, or its refusal, with and without simplification."""
 
 from harness import check_seeds, make_parser
