@@ -7,6 +7,7 @@
 #ifndef TENSORX_SUPPORT_ARRAY_H
 #define TENSORX_SUPPORT_ARRAY_H
 
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/Support/Error.h"
 

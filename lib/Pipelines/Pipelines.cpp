@@ -28,7 +28,7 @@ static void prepare(OpPassManager &pm) {
 
 static void simplify(OpPassManager &pm, const LoweringOptions &options) {
   if (options.simplify)
-    pm.addNestedPass<FuncOp>(createCanonicalizerPass());
+    pm.addNestedPass<FuncOp>(createSimplifyPass());
   pm.addNestedPass<FuncOp>(createDropGuardsPass());
   pm.addNestedPass<FuncOp>(createCSEPass());
 }

@@ -150,9 +150,10 @@ Cursor Cursor::advance(const Loop &loop, const Index &trips) const {
 
 Cursor Cursor::seek(ArrayRef<Loop> loops, Index position) const {
   Cursor moved = *this;
+  loops = loops.drop_while([](const Loop &loop) { return loop.size.is(1); });
   for (const Loop &loop : llvm::reverse(loops)) {
     if (&loop == &loops.front())
-      return loop.size.is(1) ? moved : moved.advance(loop, position);
+      return moved.advance(loop, position);
     Index rest = position / loop.size;
     moved = moved.advance(loop, position - rest * loop.size);
     position = rest;

@@ -66,7 +66,7 @@ private:
   }
 
   void lower(memref::AllocOp op) {
-    if (!isPlaced(op))
+    if (!isPlaced(op) && op.getType().hasStaticShape())
       return moveToStack(op);
     Shape sizes;
     for (OpFoldResult size : op.getMixedSizes())
@@ -84,7 +84,7 @@ private:
   }
 
   void lower(memref::DeallocOp op) {
-    if (isPlaced(op.getMemref()))
+    if (!op.getMemref().getDefiningOp<memref::AllocaOp>())
       host.release(b, getAddress(op.getMemref()));
     op.erase();
   }

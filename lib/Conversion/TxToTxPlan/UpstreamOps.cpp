@@ -70,12 +70,15 @@ Planner::Results Planner::plan(linalg::LinalgOp op) {
     auto emit = [&](ValueRange arguments) {
       mapping.map(elements, arguments);
       for (Operation &nested : op.getBlock()->without_terminator()) {
-        if (isa<UnrealizedConversionCastOp>(nested))
-          mapping.map(
-              nested.getResult(0),
-              dropSign(b, mapping.lookupOrDefault(nested.getOperand(0))));
-        else if (!isa<linalg::IndexOp>(nested))
-          b.clone(nested, mapping);
+        if (isa<linalg::IndexOp>(nested))
+          continue;
+        auto operands = llvm::map_to_vector(nested.getOperands(), [&](Value operand) {
+          return dropSign(b, mapping.lookupOrDefault(operand));
+        });
+        Value result = nested.getResult(0);
+        mapping.map(result, isa<UnrealizedConversionCastOp>(nested)
+                                ? operands.front()
+                                : clone(b, &nested, getBodyType(result.getType()), operands)->getResult(0));
       }
       return dropSign(
           b, mapping.lookupOrDefault(op.getMatchingYieldValue(&init)->get()));

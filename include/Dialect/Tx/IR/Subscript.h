@@ -60,8 +60,8 @@ struct PaddleSlice {
   SmallVector<OpFoldResult> starts, ends, steps;
   /// Those of `axes` that are indexed by their start, and so dropped.
   SmallVector<int64_t> decreaseAxes;
-  /// Where `newaxis` stands, counted among the tensor's dimensions and the
-  /// other new axes.
+  /// For each `newaxis`, the dimension that it stands before. One that is not
+  /// below the rank stands last.
   SmallVector<int64_t> noneAxes;
 
   /// Checks the form against a tensor of `rank`. The builder needs a valid

@@ -25,6 +25,19 @@ def CanonicalizeZeroSizePass : Pass<"tx-canonicalize-zero-size"> {
   let dependentDialects = ["::mlir::tx::TxDialect"];
 }
 
+def SimplifyPass : Pass<"tx-simplify"> {
+  let summary = "Apply the canonicalizations of `tx`, and no others";
+  let description = [{
+    Beyond the zero-size rewrites, it flattens nested concats, cancels a split
+    against a concat, drops updates that are overwritten, evaluates moves of
+    small constants and of splats, and refines axes, bounds and types.
+
+    The pipelines use it in place of `--canonicalize`, where upstream assumes
+    that a tensor carried by `scf.for` keeps the shape of its first value.
+  }];
+  let dependentDialects = ["::mlir::tx::TxDialect"];
+}
+
 def VerifySupportedPass : Pass<"tx-verify-supported", "::mlir::ModuleOp"> {
   let summary = "Report what the pipelines cannot compile";
   let description = [{

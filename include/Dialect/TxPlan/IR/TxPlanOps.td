@@ -129,7 +129,7 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
   let assemblyFormat = [{
     $order `axis` `(` $axis `)` `ins` `(` $sources `:` type($sources) `)`
     `outs` `(` $dest `:` type($dest) `)` (`[` $symbols^ `]`)? $piece
-    (`initial` `(` $initial^ `)`)? (`kind` `(` $kind^ `)`)?
+    (`initial` `(` $initial^ `)`)? (`kind` $kind^)?
     (`combiner` $combiner^)? (`finish` $finish^)?
     attr-dict (`->` type($result)^)?
   }];

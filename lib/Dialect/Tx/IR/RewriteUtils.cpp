@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace mlir::tx;
@@ -17,8 +18,14 @@ ResultShapes tx::getKnownShapes(Operation *op) {
   ResultShapes shapes = applyShapeRules(op, context);
   if (failed(shapes))
     return failure();
-  for (auto [shape, result] : llvm::zip(*shapes, op->getResults()))
-    requireWithinLimits(shape, getElementTypeOrSelf(result), context);
+  for (auto [shape, result] : llvm::zip(*shapes, op->getResults())) {
+    Type elementType = getElementTypeOrSelf(result);
+    requireWithinLimits(shape, elementType, context);
+    // Upstream folds a cast into a loop even if the loop changes the shape.
+    if (getTensorType(shape, elementType) != result.getType() &&
+        llvm::any_of(result.getUsers(), llvm::IsaPred<LoopLikeOpInterface>))
+      return failure();
+  }
   if (context.getViolation())
     return failure();
   return shapes;

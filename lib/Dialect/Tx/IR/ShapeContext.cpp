@@ -88,9 +88,11 @@ void StaticShapeContext::requireAtRunTime(const Condition &holds, const Twine &,
 
 Shape DynamicShapeContext::getShape(Value tensor) {
   Shape shape = StaticShapeContext().getShape(tensor);
+  auto empty = tensor.getDefiningOp<tensor::EmptyOp>();
   for (auto [dim, extent] : llvm::enumerate(shape))
     if (extent.isUnknown())
-      extent = {builder, builder.createOrFold<tensor::DimOp>(tensor, dim)};
+      extent = {builder, empty ? empty.getDynamicSize(dim)
+                               : builder.createOrFold<tensor::DimOp>(tensor, dim)};
   return shape;
 }
 

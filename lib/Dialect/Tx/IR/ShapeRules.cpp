@@ -206,8 +206,12 @@ FailureOr<Selection> tx::resolveSelection(SetValueOp::Adaptor op,
 
   for (const SubscriptEntry &entry : entries) {
     int64_t dim = selection.ranges.size();
+    unsigned firstBound = nextBound;
     Slice slice = {take(entry.bounds[0]), take(entry.bounds[1]),
                    take(entry.bounds[2]).value_or(1)};
+    if (entry.bounds[0].isDynamic() && entry.bounds[1].isDynamic() &&
+        bounds[firstBound] == bounds[firstBound + 1])
+      slice.start = slice.end = 0;
     switch (entry.kind) {
     case SubscriptEntry::Kind::Index: {
       Index index = slice.start.value_or(0), extent = extents[dim];

@@ -63,9 +63,10 @@ PaddleSlice::verify(int64_t rank,
     return success();
   };
   if (failed(verifyAxes("axes", axes, rank)) ||
-      failed(verifyAxes("decrease_axes", decreaseAxes, rank)) ||
-      failed(verifyAxes("none_axes", noneAxes, rank + noneAxes.size())))
+      failed(verifyAxes("decrease_axes", decreaseAxes, rank)))
     return failure();
+  if (!llvm::is_sorted(noneAxes) || (!noneAxes.empty() && noneAxes.front() < 0))
+    return emitError() << "none_axes must be in order, and not negative";
   for (int64_t axis : normalizeAxes(decreaseAxes, rank))
     if (!llvm::is_contained(normalizeAxes(axes, rank), axis))
       return emitError() << "decrease_axes has " << axis
@@ -78,10 +79,10 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
   int64_t rank = cast<RankedTensorType>(dest.getType()).getRank();
   assert(succeeded(
       slice.verify(rank, [&] { return mlir::emitError(state.location); })));
-  int64_t numEntries = rank + slice.noneAxes.size();
+  
   SmallVector<int64_t> axes = normalizeAxes(slice.axes, rank);
   SmallVector<int64_t> indexed = normalizeAxes(slice.decreaseAxes, rank);
-  SmallVector<int64_t> inserted = normalizeAxes(slice.noneAxes, numEntries);
+  
 
   SmallVector<Value> bounds;
   auto toBound = [&](OpFoldResult number) {
@@ -91,14 +92,11 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
     return SubscriptBound::dynamic();
   };
 
-  SmallVector<SubscriptEntry> entries(numEntries);
-  int64_t nextDim = 0;
-  for (auto [position, entry] : llvm::enumerate(entries)) {
-    if (llvm::is_contained(inserted, static_cast<int64_t>(position))) {
-      entry.kind = SubscriptEntry::Kind::NewAxis;
-      continue;
-    }
-    int64_t dim = nextDim++;
+  const SubscriptEntry newAxis = {SubscriptEntry::Kind::NewAxis};
+  SmallVector<SubscriptEntry> entries;
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    entries.append(llvm::count(slice.noneAxes, dim), newAxis);
+    SubscriptEntry &entry = entries.emplace_back();
     size_t at = llvm::find(axes, dim) - axes.begin();
     if (at == axes.size())
       continue;
@@ -111,6 +109,7 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
     if (!slice.steps.empty())
       entry.bounds[2] = toBound(slice.steps[at]);
   }
+  entries.resize(rank + slice.noneAxes.size(), newAxis);
   build(builder, state, dest.getType(), value, dest, bounds,
         builder.getAttr<SubscriptAttr>(entries));
 }

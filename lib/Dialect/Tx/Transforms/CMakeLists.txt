@@ -1,6 +1,6 @@
 tensorx_add_library(TensorXTxTransforms
-  CanonicalizeZeroSize.cpp
   DropGuards.cpp
   InlineCalls.cpp
+  Simplify.cpp
   VerifySupported.cpp
   LINK TensorXTxDialect)

@@ -117,27 +117,25 @@ public:
         memref::StoreOp::create(b, returned.get(), buffer);
       else if (result.inPlace)
         inPlaceStores.push_back(
-            createStore(returned, function.getArgument(*result.inPlace)));
+            StoreOp::create(b, returned.get(), function.getArgument(*result.inPlace)));
       else
-        stores.push_back(createStore(returned, buffer));
+        stores.push_back(StoreOp::create(b, returned.get(), buffer));
     }
     terminator->setOperands({});
     function.setType(
         b.getFunctionType(function.front().getArgumentTypes(), {}));
 
-    // Other results may still read what an in-place store overwrites.
-    for (StoreOp store : inPlaceStores)
+    // Other results may read what an in-place store overwrites.
+    for (StoreOp store : inPlaceStores) {
       store->moveBefore(terminator);
-    for (StoreOp store : inPlaceStores)
-      bindInPlace(store, inPlaceStores.front(), inPlaceStores.size() > 1);
+      bindInPlace(store);
+    }
     for (StoreOp store : stores)
       bind(store.getValueMutable(), store.getBuffer());
   }
 
 private:
-  StoreOp createStore(OpOperand &returned, Value buffer) {
-    return StoreOp::create(b, returned.get(), buffer);
-  }
+  
 
   Value createTensor(Value buffer, bool isWritable) {
     auto type = cast<MemRefType>(buffer.getType());
@@ -238,12 +236,11 @@ private:
         tx::materialize(b, sizes), tx::materialize(b, strides));
   }
 
-  void bindInPlace(StoreOp store, StoreOp firstStore, bool hasPeers) {
+  void bindInPlace(StoreOp store) {
     Value own = tensors.lookup(store.getBuffer());
     Chain chain = traceInside(store.getValueMutable(), function.getBody());
     Value start = chain.getStart();
-    if (start == own)
-      return;
+    
     // A value made from nothing can be made in the argument, once that is dead.
     Operation *first = getFirstUser(chain, &function.front());
     if (start.getDefiningOp<tensor::EmptyOp>() && !chain.isReshaped &&
@@ -251,17 +248,6 @@ private:
       b.setInsertionPoint(first);
       for (OpOperand *entry : chain.entries)
         entry->set(castTo(start.getType(), own));
-      return;
-    }
-    // The value may live in another in-place argument, as in a swap.
-    if (hasPeers && !start.getDefiningOp<tensor::EmptyOp>()) {
-      b.setInsertionPoint(firstStore);
-      auto type = cast<RankedTensorType>(store.getValue().getType());
-      Value empty = tensor::EmptyOp::create(
-          b, type,
-          tx::getDynamicExtents(b, type, getExtents(b, store.getValue())));
-      store.getValueMutable().set(
-          createCopy(b, store.getValue(), empty).getResult());
     }
   }
 

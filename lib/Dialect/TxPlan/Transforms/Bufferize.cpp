@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tensorx/Dialect/Tx/IR/ShapeContext.h"
 #include "tensorx/Dialect/TxPlan/IR/Piece.h"
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
 
@@ -40,24 +41,67 @@ static Value getUnderlyingBuffer(Value view) {
   return view;
 }
 
-static void resolveStore(StoreOp op) {
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value source = getUnderlyingBuffer(op.getValue());
-  if (source != op.getBuffer()) {
-    if (isa_and_nonnull<scf::ForOp, scf::IfOp>(source.getDefiningOp())) {
-      auto getAddress = [&](Value buffer) {
-        return Index(b,
-                     memref::ExtractAlignedPointerAsIndexOp::create(b, buffer)
-                         .getResult());
-      };
-      Condition differ =
-          getAddress(op.getValue()) != getAddress(op.getBuffer());
-      b.setInsertionPoint(
-          scf::IfOp::create(b, differ.materialize(b)).thenYield());
-    }
-    createCopy(b, op.getValue(), op.getBuffer());
+/// Whether only the run decides which buffer `buffer` is.
+static bool isUndecided(Value buffer) {
+  return isa_and_nonnull<scf::ForOp, scf::IfOp>(buffer.getDefiningOp());
+}
+
+/// Whether one of `buffers` may come out of the loop or branch that gives `source`.
+static bool mayBeAnyOf(Value source, const DenseSet<Value> &buffers) {
+  return source.getDefiningOp()
+      ->walk([&](Operation *op) {
+        if (!isa<scf::ForOp, scf::YieldOp>(op))
+          return WalkResult::advance();
+        for (Value operand : op->getOperands()) {
+          Value origin = getUnderlyingBuffer(operand);
+          if (buffers.contains(origin) ||
+              (isa<MemRefType>(origin.getType()) && isUndecided(origin) && !buffers.empty()))
+            return WalkResult::interrupt();
+        }
+        return WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+static Value copyAside(ImplicitLocOpBuilder &b, Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  type = MemRefType::get(type.getShape(), type.getElementType(), AffineMap(),
+                         type.getMemorySpace());
+  Value copy = memref::AllocOp::create(
+      b, type, tx::getDynamicExtents(b, type, getExtents(b, buffer)));
+  createCopy(b, buffer, copy);
+  return copy;
+}
+
+static void emitStore(ImplicitLocOpBuilder &b, Value value, Value buffer) {
+  if (isUndecided(getUnderlyingBuffer(value))) {
+    auto getAddress = [&](Value memref) {
+      return Index(b, memref::ExtractAlignedPointerAsIndexOp::create(b, memref).getResult());
+    };
+    Condition differ = getAddress(value) != getAddress(buffer);
+    b.setInsertionPoint(scf::IfOp::create(b, differ.materialize(b)).thenYield());
   }
-  op.erase();
+  createCopy(b, value, buffer);
+}
+
+/// The stores act at once, but bufferization does not know that they write. So a
+/// value that lives where an earlier store writes, as in a swap, is saved first.
+static void resolveStores(func::FuncOp function) {
+  auto stores = llvm::to_vector(function.getOps<StoreOp>());
+  DenseSet<Value> written;
+  for (StoreOp op : stores) {
+    Value value = op.getValue(), source = getUnderlyingBuffer(value);
+    if (source == op.getBuffer())
+      continue;
+    ImplicitLocOpBuilder b(op.getLoc(), stores.front());
+    if (written.contains(source) || (isUndecided(source) && mayBeAnyOf(source, written)))
+      value = copyAside(b, value);
+    b.setInsertionPointAfter(op);
+    emitStore(b, value, op.getBuffer());
+    written.insert(op.getBuffer());
+  }
+  for (StoreOp op : stores)
+    op.erase();
 }
 
 namespace {
@@ -83,7 +127,7 @@ struct Bufferize : impl::BufferizePassBase<Bufferize> {
     bufferization::BufferizationState state;
     if (failed(runOneShotBufferize(getOperation(), options, state)))
       return signalPassFailure();
-    getOperation().walk(resolveStore);
+    resolveStores(getOperation());
   }
 };
 } // namespace
