@@ -1,0 +1,17 @@
+//===- HeadersAsC.c - The ABI is C, and its layout is fixed ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "tensorx/RuntimeSupport.h"
+
+// Compiled modules hold these structures. Changing one needs a new ABI version.
+_Static_assert(TX_ABI_VERSION == 1, "keep reading version 1, and test both");
+_Static_assert(sizeof(TxContextOptions) == 72, "TxContextOptions");
+_Static_assert(sizeof(TxStatistics) == 56, "TxStatistics");
+_Static_assert(sizeof(TxParameter) == 152, "TxParameter");
+_Static_assert(sizeof(TxFunction) == 56, "TxFunction");
+_Static_assert(sizeof(TxModule) == 16, "TxModule");
+_Static_assert(sizeof(TxBlob) == 24, "TxBlob");
+_Static_assert(sizeof(TxKernelStatus) == 24, "TxKernelStatus");

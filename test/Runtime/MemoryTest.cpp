@@ -1,0 +1,97 @@
+//===- MemoryTest.cpp - Scratch memory, streams and graphs ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CountingAllocator.h"
+
+using namespace tensorx::test;
+
+/// Needs a temporary, a constant and the kernels' status word.
+static const char *const kSource = R"(
+!t = tensor<4xi32>
+func.func @main(%x: !t {tx.in_place = 0}) -> !t {
+  %indices = arith.constant dense<[1, 2, 3, 0]> : !t
+  %sum = arith.addi %x, %indices : !t
+  %r = tx.put_along_axis axis(0) %x, %indices, %sum : (!t, !t, !t) -> !t
+  return %r : !t
+})";
+
+/// Calls twice, and returns what the second call asked of the driver.
+static emulator::Counters callWarm(const emulator::Settings &settings, TxContextOptions options = {}) {
+  emulator::configure(settings);
+  Program program(kSource, TxTargetCudaEmulated);
+  Context context(TxTargetCudaEmulated, options);
+  Buffer x(context, Numbers(4));
+  EXPECT_EQ(context.call(program, {x.view({4})}, {x.view({4})}), TxSuccess);
+  emulator::configure(settings);
+  EXPECT_EQ(context.enqueue(program, {x.view({4})}, {x.view({4})}), TxSuccess);
+  emulator::Counters counters = emulator::getCounters();
+  EXPECT_EQ(x.read(), (Numbers{3, 1, 3, 5}));
+  return counters;
+}
+
+TEST(Scratch, ComesFromAPoolWithoutWaiting) {
+  emulator::Counters warm = callWarm({});
+  EXPECT_EQ(warm.poolAllocations, 1);
+  EXPECT_EQ(warm.allocations, 0);
+  EXPECT_EQ(warm.synchronizations, 0);
+}
+
+TEST(Scratch, IsReusedWhereThereAreNoPools) {
+  for (bool hasFunctions : {false, true}) {
+    emulator::Settings settings;
+    settings.hasPoolFunctions = hasFunctions;
+    settings.supportsPools = !hasFunctions;
+    emulator::Counters warm = callWarm(settings);
+    EXPECT_EQ(warm.poolAllocations + warm.allocations + warm.synchronizations, 0);
+  }
+  EXPECT_EQ(emulator::getCounters().liveObjects, 0);
+}
+
+TEST(Scratch, ComesFromTheCallersAllocatorFirst) {
+  Context source(TxTargetCudaEmulated);
+  CountingAllocator allocator = {source};
+  TxContextOptions options = {};
+  options.deviceAllocator = allocator.get();
+  EXPECT_EQ(callWarm({}, options).poolAllocations, 0);
+  EXPECT_EQ(allocator.calls, 2);
+  EXPECT_EQ(allocator.live, 0);
+}
+
+TEST(Streams, WorkWaitsOnTheCallersStream) {
+  emulator::configure({});
+  int side = 0;
+  Program program(kSource, TxTargetCudaEmulated);
+  Context context(TxTargetCudaEmulated), observer(TxTargetCudaEmulated);
+  Buffer warmUp(context, Numbers(4)), x(observer, Numbers(4));
+  ASSERT_EQ(context.call(program, {warmUp.view({4})}, {warmUp.view({4})}), TxSuccess);
+  ASSERT_EQ(txContextSetStream(context, &side), TxSuccess);
+  ASSERT_EQ(context.enqueue(program, {x.view({4})}, {x.view({4})}), TxSuccess);
+  EXPECT_EQ(x.read(), Numbers(4));
+  ASSERT_EQ(txSynchronize(context), TxSuccess);
+  EXPECT_EQ(x.read(), iota(4));
+}
+
+TEST(Streams, AWarmCallCanBeCapturedAndReplayed) {
+  for (bool hasPools : {false, true}) {
+    emulator::Settings settings;
+    settings.hasPoolFunctions = hasPools;
+    emulator::configure(settings);
+    TxContextOptions options = {};
+    options.stream = &settings;
+    Program program(kSource, TxTargetCudaEmulated);
+    Context context(TxTargetCudaEmulated, options);
+    Buffer x(context, Numbers(4));
+    ASSERT_EQ(context.call(program, {x.view({4})}, {x.view({4})}), TxSuccess);
+    emulator::beginCapture(options.stream);
+    TxStatus status = context.enqueue(program, {x.view({4})}, {x.view({4})});
+    std::function<void()> replay = emulator::endCapture(options.stream);
+    ASSERT_EQ(status, TxSuccess) << context.getError();
+    EXPECT_EQ(x.read(), iota(4));
+    replay();
+    replay();
+    EXPECT_EQ(x.read(), (Numbers{5, 4, 3, 6}));
+  }
+}
