@@ -8,11 +8,13 @@
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tensorx/RuntimeSupport.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
 using namespace mlir::tx;
@@ -41,6 +43,32 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
   builder.buildPerModuleDefaultPipeline(level).run(module, modules);
 }
 
+/// Moves the `optnone` functions into an object of their own. Only a machine at
+/// level 0 compiles them in linear time, and the kernels need a better one.
+static llvm::Error addUnoptimized(orc::LLJIT &jit, llvm::Module &module,
+                                  orc::JITTargetMachineBuilder host) {
+  if (llvm::none_of(module, std::mem_fn(&llvm::Function::hasOptNone)))
+    return llvm::Error::success();
+  for (llvm::GlobalValue &symbol : module.global_values()) {
+    symbol.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    symbol.setDSOLocal(false);
+  }
+  llvm::ValueToValueMapTy mapping;
+  auto part =
+      llvm::CloneModule(module, mapping, [](const llvm::GlobalValue *symbol) {
+        auto *function = dyn_cast<llvm::Function>(symbol);
+        return function && function->hasOptNone();
+      });
+  for (llvm::Function &function : module)
+    if (function.hasOptNone())
+      function.deleteBody();
+  host.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  host.setRelocationModel(llvm::Reloc::PIC_);
+  host.setCodeModel(llvm::CodeModel::Small);
+  auto object = orc::ConcurrentIRCompiler(host)(*part);
+  return object ? jit.addObjectFile(std::move(*object)) : object.takeError();
+}
+
 static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   orc::SymbolMap symbols;
 #define TX_DEFINE(name)                                                        \
@@ -49,6 +77,7 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txFail);
   TX_DEFINE(txScratchAllocate);
   TX_DEFINE(txScratchRelease);
+  TX_DEFINE(txScratchClear);
   TX_DEFINE(txDeviceConstant);
   TX_DEFINE(txKernelStatus);
   TX_DEFINE(txParallelFor);
@@ -90,6 +119,8 @@ static llvm::Expected<std::unique_ptr<orc::LLJIT>> createJit(ModuleOp lowered,
   if (!jit)
     return jit;
   if (llvm::Error error = defineRuntimeSymbols(**jit))
+    return error;
+  if (llvm::Error error = addUnoptimized(**jit, *module, *host))
     return error;
   if (llvm::Error error =
           (*jit)->addIRModule({std::move(module), std::move(context)}))

@@ -285,6 +285,10 @@ private:
     SmallVector<Array> carried(operands.drop_front(3));
     for (APInt at = getBound(0);
          op.getUnsignedCmp() ? at.ult(end) : at.slt(end); at += step) {
+      if (op.getUnsignedCmp() ? (at + step).ult(at) : (at + step).slt(at))
+        return failAt(
+            op,
+            makeError("the loop's counter overflows before it reaches ", end));
       Results arguments = makeScalar(type, Scalar::fromInteger(at));
       if (!arguments)
         return arguments;

@@ -42,7 +42,9 @@ public:
     // Write through a link, and not over it.
     path = std::filesystem::weakly_canonical(
         std::filesystem::absolute(given, error), error);
-    if (error || (exists && (error = fs::access(path, fs::AccessMode::Write))))
+    if (!error && exists)
+      error = fs::access(path, fs::AccessMode::Write);
+    if (error)
       return error;
     SmallString<128> model = llvm::sys::path::parent_path(path);
     llvm::sys::path::append(model, ".tensorx-%%%%%%%%");

@@ -278,6 +278,10 @@ TxStatus txCall(TxContext *context, const TxFunction *function,
     ScratchReleaser releaser{context->scratch};
     call.separate();
     status = call.run();
+    // One failure stands for all pending work, so that the next call starts
+    // clean.
+    if (status != TxSuccess && scope)
+      context->getDevice().discardKernelStatus();
   });
   return checks != TxSuccess ? checks : status;
 }

@@ -105,10 +105,13 @@ Entry readEntry(const RankProblem &problem, uint64_t matrixAddress, int64_t row,
   uint64_t address =
       matrixAddress + row * problem.rowStride + column * problem.columnStride;
   bool isDouble = problem.input.isDouble;
-  return {readReal<Memory>(address, isDouble),
-          problem.isComplex
-              ? readReal<Memory>(address + (isDouble ? 8 : 4), isDouble)
-              : 0};
+  Entry entry = {readReal<Memory>(address, isDouble), 0};
+  if (problem.isComplex)
+    entry.imaginary = readReal<Memory>(address + (isDouble ? 8 : 4), isDouble);
+  // The diagonal counts as real. Multiplying keeps a non-finite part visible.
+  if (problem.isHermitian && row == column)
+    entry.imaginary *= 0;
+  return entry;
 }
 
 /// Copies one entry into the column-major matrix at `packed`.
@@ -121,9 +124,7 @@ void packEntry(const RankProblem &problem, uint64_t matrixAddress, int64_t row,
   *Memory::template at<double>(to) = normalize(entry.real, largestBits);
   if (problem.isComplex)
     *Memory::template at<double>(to + 8) =
-        problem.isHermitian && row == column
-            ? 0
-            : normalize(entry.imaginary, largestBits);
+        normalize(entry.imaginary, largestBits);
 }
 
 template <typename Memory>

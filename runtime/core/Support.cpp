@@ -9,6 +9,7 @@
 #include "cpu/MatrixRank.h"
 #include "cuda/MatrixRank.h"
 
+#include <cstring>
 #include <utility>
 
 using namespace tensorx::runtime;
@@ -32,6 +33,18 @@ TxStatus txScratchAllocate(TxContext *context, int64_t memory, int64_t count,
 TxStatus txScratchRelease(TxContext *context, void *address) {
   context->scratch.release(address);
   return TxSuccess;
+}
+
+TxStatus txScratchClear(TxContext *context, int64_t memory, void *address,
+                        int64_t bytes) {
+  if (bytes == 0)
+    return TxSuccess;
+  return context->guard([&] {
+    if (memory == TxMemoryDevice)
+      context->getDevice().zero(address, bytes);
+    else
+      std::memset(address, 0, bytes);
+  });
 }
 
 TxStatus txDeviceConstant(TxContext *context, const TxBlob *blob,

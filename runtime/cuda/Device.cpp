@@ -65,7 +65,8 @@ Solver &Device::getSolver() {
 }
 
 void Device::setStream(cu::Handle next) {
-  if (next != stream && memory.reusesPlainMemory())
+  // Scratch memory and the status word pass from the old stream to the new.
+  if (next != stream)
     synchronize();
   stream = next;
 }
@@ -158,6 +159,11 @@ TxKernelStatus *Device::getKernelStatus() {
     status =
         static_cast<TxKernelStatus *>(uploadForGood(&clean, sizeof(clean)));
   return status;
+}
+
+void Device::discardKernelStatus() noexcept {
+  if (status)
+    driver.cuMemsetD8Async(status, 0, sizeof(*status), stream);
 }
 
 void Device::reportKernelStatus() {

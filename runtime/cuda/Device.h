@@ -58,6 +58,8 @@ public:
   TxKernelStatus *getKernelStatus();
   /// Waits for the stream, and throws what a kernel has recorded.
   void reportKernelStatus();
+  /// Forgets what the work so far records.
+  void discardKernelStatus() noexcept;
 
 private:
   using BlobKey = std::pair<uint64_t, const void *>;

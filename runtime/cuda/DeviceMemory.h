@@ -31,9 +31,6 @@ public:
   void *allocatePlain(size_t bytes);
   void releasePlain(void *address);
 
-  /// Whether memory that pending work may use could be handed out again.
-  bool reusesPlainMemory() const { return !cache.empty(); }
-
   /// Returns all that is kept to the driver.
   void clear() noexcept;
 

@@ -1,5 +1,6 @@
 # REQUIRES: ptxas, numpy
-# RUN: %python %s %t.ptx %build/runtime/RankKernels.ptx %root/examples %if libdevice %{ %root/test/Integration/Inputs %}
+# RUN: %python %s %t.ptx %build/runtime/RankKernels.ptx %root/examples \
+# RUN:   %if libdevice %{ %root/test/Integration/Inputs %}
 """Every kind of kernel assembles for sm_80 and sm_90, and one does for every known chip."""
 
 import re

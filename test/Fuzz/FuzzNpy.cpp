@@ -40,10 +40,13 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   Builder b(&*context);
   std::string bytes(data, size);
   for (Type element : std::initializer_list<Type>{
-           b.getI1Type(), b.getBF16Type(), b.getF32Type(), ComplexType::get(b.getF64Type())}) {
+           b.getI1Type(), b.getBF16Type(), b.getF32Type(),
+           ComplexType::get(b.getF64Type())}) {
     check(bytes, element);
     for (size_t rank : {1, 3})
-      check(bytes, RankedTensorType::get(SmallVector<int64_t>(rank, ShapedType::kDynamic), element));
+      check(bytes,
+            RankedTensorType::get(
+                SmallVector<int64_t>(rank, ShapedType::kDynamic), element));
   }
   return 0;
 }

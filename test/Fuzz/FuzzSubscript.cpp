@@ -27,11 +27,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     context->getDiagEngine().registerHandler([](Diagnostic &) {});
   }
 
-  std::string text = ("%v, %x, %n = builtin.unrealized_conversion_cast to "
-                      "tensor<1x?xf32>, tensor<4x?x0x7xf32>, index\n"
-                      "%r = tx.set_value %v into %x[" +
-                      subscript + "\n] : tensor<1x?xf32> into tensor<4x?x0x7xf32>")
-                         .str();
+  std::string text =
+      ("%v, %x, %n = builtin.unrealized_conversion_cast to "
+       "tensor<1x?xf32>, tensor<4x?x0x7xf32>, index\n"
+       "%r = tx.set_value %v into %x[" +
+       subscript + "\n] : tensor<1x?xf32> into tensor<4x?x0x7xf32>")
+          .str();
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(text, &*context);
   if (!module)
     return 0;

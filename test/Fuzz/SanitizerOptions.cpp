@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-// LLVM's allocators poison memory in inline code, and its uninstrumented library
-// never unpoisons it. A failed allocation is an error to report, not a crash.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+// LLVM's allocators poison memory in inline code, and its uninstrumented
+// library never unpoisons it. A failed allocation is an error, not a crash.
+// NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming)
 extern "C" const char *__asan_default_options() {
   return "allow_user_poisoning=0:allocator_may_return_null=1";
 }

@@ -89,6 +89,18 @@ func.func @size(%n: index) -> tensor<?x?xi8> {
   return %r : tensor<?x?xi8>
 }
 
+// RUN: %fails %run %s --entry=loop --input=0 | FileCheck %s --check-prefix=NO-STEP
+// RUN: %fails %run %s --entry=loop --input=100 | FileCheck %s --check-prefix=WRAP
+func.func @loop(%step: i8) {
+  %begin = arith.constant 0 : i8
+  %end = arith.constant 127 : i8
+  // NO-STEP: error: {{.*}}the loop's step is 0, but must be positive
+  // WRAP: error: {{.*}}the loop's counter overflows before it reaches 127
+  scf.for %i = %begin to %end step %step : i8 {
+  }
+  return
+}
+
 // Messages and locations stay text.
 // RUN: %fails %run %s --entry='a "name" %%s' --input=5 | FileCheck %s --check-prefix=TEXT
 // TEXT: {0}{{[{][{]}}%n.mlir:1:2: error: 5 {1} {0} %d {

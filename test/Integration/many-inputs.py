@@ -8,7 +8,7 @@ import numpy as np
 from harness import Batch, random_bits
 
 target, rng = sys.argv[1], np.random.default_rng(6)
-for count, dynamic in [(10000, False), (1500, True)]:
+for count, dynamic in [(10000, False), (3000, True)]:
     parts, batch = [random_bits(rng, (2, n % 5), "f32") for n in range(count)], Batch()
     batch.add("tx.concat axis(1) {all} : {signature}", parts, np.concatenate(parts, 1), dynamic)
     assert batch.check(target).get("kernels", 0) <= 32

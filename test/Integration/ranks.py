@@ -20,6 +20,10 @@ for name, scales in [("f32", [1e-36, 1e37]), ("f64", [1e-300, 5e307])]:
         batch.add(plain, [matrices], np.array([2, 8]))
 batch.add(plain, [np.eye(3) * 5e-324], np.array(3))
 
+# The imaginary part of a Hermitian diagonal is ignored, and must not set the scale.
+skewed = np.diag([1e-300 + 1e300j, 1e-300])
+batch.add("tx.matrix_rank {0} {{hermitian}} : {signature}", [skewed], np.array(2))
+
 # More matrices than the batched solver takes at once.
 many = np.zeros((9000, 2, 2), np.float32)
 many[::2, 0, 0] = many[::3, 1, 1] = 1

@@ -15,25 +15,28 @@ using namespace tensorx::runtime;
 /// How each parameter is passed: its size, and whether in a float register.
 template <typename Result, typename... Parameters>
 static std::vector<size_t> describe(Result (*)(Parameters...)) {
-  return {sizeof(Result), (sizeof(Parameters) + 100 * std::is_floating_point_v<Parameters>)...};
+  return {sizeof(Result),
+          (sizeof(Parameters) + 100 * std::is_floating_point_v<Parameters>)...};
 }
 
 #define TX_QUOTE(name) #name
 
-// The Toolkit's macros add the version suffix, so quoting a name gives its symbol.
+// The Toolkit's macros add the version suffix, so quoting a name gives its
+// symbol.
 #define TX_CHECK(name, suffix, ...)                                            \
   EXPECT_STREQ(#name suffix, TX_QUOTE(name));                                  \
-  EXPECT_EQ(describe(decltype(&::name)()), describe(static_cast<int (*)(__VA_ARGS__)>(nullptr))) << #name;
+  EXPECT_EQ(describe(decltype (&::name)()),                                    \
+            describe(static_cast<int (*)(__VA_ARGS__)>(nullptr)))              \
+      << #name;
 
-TEST(CudaHeaders, Functions) {
-  TX_CUDA_REQUIRED_FUNCTIONS(TX_CHECK)
-  TX_CUDA_POOL_FUNCTIONS(TX_CHECK)
-  TX_SOLVER_FUNCTIONS(TX_CHECK)
-}
+TEST(CudaHeaders, Functions){TX_CUDA_REQUIRED_FUNCTIONS(TX_CHECK)
+                                 TX_CUDA_POOL_FUNCTIONS(TX_CHECK)
+                                     TX_SOLVER_FUNCTIONS(TX_CHECK)}
 
 TEST(CudaHeaders, Constants) {
   EXPECT_EQ(cu::kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
-  EXPECT_EQ(cu::kAttributeMemoryPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
+  EXPECT_EQ(cu::kAttributeMemoryPools,
+            CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
   EXPECT_EQ(cu::kPoolReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
   EXPECT_EQ(cu::kMemoryHost, CU_MEMORYTYPE_HOST);
   EXPECT_EQ(cu::kMemoryDevice, CU_MEMORYTYPE_DEVICE);
@@ -48,11 +51,16 @@ TEST(CudaHeaders, Constants) {
 
 TEST(CudaHeaders, Structures) {
   EXPECT_EQ(sizeof(cu::PoolProperties), sizeof(CUmemPoolProps));
-  EXPECT_EQ(offsetof(cu::PoolProperties, device), offsetof(CUmemPoolProps, location.id));
+  EXPECT_EQ(offsetof(cu::PoolProperties, device),
+            offsetof(CUmemPoolProps, location.id));
   EXPECT_EQ(sizeof(cu::Copy2D), sizeof(CUDA_MEMCPY2D));
-  EXPECT_EQ(offsetof(cu::Copy2D, source.pitch), offsetof(CUDA_MEMCPY2D, srcPitch));
-  EXPECT_EQ(offsetof(cu::Copy2D, dest.memoryType), offsetof(CUDA_MEMCPY2D, dstMemoryType));
+  EXPECT_EQ(offsetof(cu::Copy2D, source.pitch),
+            offsetof(CUDA_MEMCPY2D, srcPitch));
+  EXPECT_EQ(offsetof(cu::Copy2D, dest.memoryType),
+            offsetof(CUDA_MEMCPY2D, dstMemoryType));
   EXPECT_EQ(offsetof(cu::Copy2D, dest.host), offsetof(CUDA_MEMCPY2D, dstHost));
-  EXPECT_EQ(offsetof(cu::Copy2D, dest.device), offsetof(CUDA_MEMCPY2D, dstDevice));
-  EXPECT_EQ(offsetof(cu::Copy2D, rowBytes), offsetof(CUDA_MEMCPY2D, WidthInBytes));
+  EXPECT_EQ(offsetof(cu::Copy2D, dest.device),
+            offsetof(CUDA_MEMCPY2D, dstDevice));
+  EXPECT_EQ(offsetof(cu::Copy2D, rowBytes),
+            offsetof(CUDA_MEMCPY2D, WidthInBytes));
 }

@@ -21,13 +21,15 @@ struct Access {
 static Numbers order;
 
 /// Returns the error of one launch, or nothing.
-static std::string launch(const Context &context, Access access, int64_t blocks, int64_t threads) {
+static std::string launch(const Context &context, Access access, int64_t blocks,
+                          int64_t threads) {
   static const TxEmulatedKernel kernels[] = {
       {"touch",
        [](const void *table) {
          auto [address, bytes] = *static_cast<const Access *>(table);
          txEmulatorAccess(address, bytes, bytes);
-         order.push_back(txEmulatorRegister(TxRegisterBlock) * txEmulatorRegister(TxRegisterBlockSize) +
+         order.push_back(txEmulatorRegister(TxRegisterBlock) *
+                             txEmulatorRegister(TxRegisterBlockSize) +
                          txEmulatorRegister(TxRegisterThread));
        },
        sizeof(Access)},
@@ -51,11 +53,16 @@ TEST(Emulator, RefusesBadLaunchesAndAccesses) {
   Context context(TxTargetCudaEmulated), other(TxTargetCudaEmulated, options);
   Buffer buffer(context, Numbers(6));
   auto address = reinterpret_cast<uint64_t>(buffer.view({}).data);
-  EXPECT_THAT(launch(context, {address, 4}, 0, 32), HasSubstr("invalid argument"));
-  EXPECT_THAT(launch(context, {address, 4}, 1, 1025), HasSubstr("invalid argument"));
-  EXPECT_THAT(launch(context, {address + 8, 16}, 1, 1), HasSubstr("misaligned"));
-  EXPECT_THAT(launch(context, {address + 16, 16}, 1, 1), HasSubstr("outside every allocation"));
-  EXPECT_THAT(launch(context, {reinterpret_cast<uint64_t>(&address), 8}, 1, 1), HasSubstr("outside"));
+  EXPECT_THAT(launch(context, {address, 4}, 0, 32),
+              HasSubstr("invalid argument"));
+  EXPECT_THAT(launch(context, {address, 4}, 1, 1025),
+              HasSubstr("invalid argument"));
+  EXPECT_THAT(launch(context, {address + 8, 16}, 1, 1),
+              HasSubstr("misaligned"));
+  EXPECT_THAT(launch(context, {address + 16, 16}, 1, 1),
+              HasSubstr("outside every allocation"));
+  EXPECT_THAT(launch(context, {reinterpret_cast<uint64_t>(&address), 8}, 1, 1),
+              HasSubstr("outside"));
   EXPECT_THAT(launch(other, {address, 4}, 1, 1), HasSubstr("outside"));
 
   EXPECT_EQ(launch(context, {address, 16}, 6, 10), "");

@@ -8,7 +8,8 @@
 
 using namespace tensorx::test;
 
-/// Has temporaries in a loop, a constant, a transfer, a scatter table and a solver.
+/// Has temporaries in a loop, a constant, a transfer, a scatter table and a
+/// solver.
 static const char *const kSource = R"(
 !t = tensor<?xi32>
 func.func @main(%x: tensor<4xi32> {tx.device = "cpu"}, %n: index) -> tensor<i32> {
@@ -38,7 +39,9 @@ static TxStatus failAndRecover(const Program &program, const Context &context,
                                const std::function<void()> &disarm) {
   Buffer x(context, {1, 0, 0, 1}, /*isOnHost=*/true), out(context, {-1});
   int64_t trips = 2;
-  auto call = [&] { return context.call(program, {x.view({4}), scalar(trips)}, {out.view({})}); };
+  auto call = [&] {
+    return context.call(program, {x.view({4}), scalar(trips)}, {out.view({})});
+  };
   arm();
   TxStatus status = call();
   disarm();
@@ -58,12 +61,14 @@ TEST_P(Faults, EachAllocation) {
   Context source(GetParam());
   bool isCpu = GetParam() == TxTargetCpu;
   for (int64_t failing = 1;; ++failing) {
-    CountingAllocator allocator = {isCpu ? nullptr : static_cast<TxContext *>(source)};
+    CountingAllocator allocator = {isCpu ? nullptr
+                                         : static_cast<TxContext *>(source)};
     TxContextOptions options = {};
     (isCpu ? options.hostAllocator : options.deviceAllocator) = allocator.get();
     int64_t calls = 0;
     TxStatus status = failAndRecover(
-        program, Context(GetParam(), options), [&] { allocator.failingCall = failing; },
+        program, Context(GetParam(), options),
+        [&] { allocator.failingCall = failing; },
         [&] {
           EXPECT_EQ(allocator.live, 0);
           calls = allocator.calls;
@@ -88,14 +93,16 @@ TEST(DriverFaults, EachCall) {
       emulator::Settings sabotaged = settings;
       sabotaged.failingCall = ++failing;
       errors += failAndRecover(
-                    program, Context(TxTargetCudaEmulated), [&] { emulator::configure(sabotaged); },
+                    program, Context(TxTargetCudaEmulated),
+                    [&] { emulator::configure(sabotaged); },
                     [&] {
                       calls = emulator::getCounters().calls;
                       emulator::configure(settings);
                     }) != TxSuccess;
       ASSERT_EQ(emulator::getCounters().liveObjects, 0) << "call " << failing;
     } while (calls >= failing);
-    // The rest are frees, and allocations that succeed once the cache is emptied.
+    // The rest are frees, and allocations that succeed once the cache is
+    // emptied.
     EXPECT_GT(errors, calls * 2 / 3);
   }
 }

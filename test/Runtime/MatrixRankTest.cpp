@@ -22,7 +22,8 @@ class MatrixRank : public testing::Test {
 protected:
   void SetUp() override { emulator::configure({}); }
 
-  /// Two overlapping windows on 0, 1, 0, 0, 1: [[0, 1], [0, 0]] and [[1, 0], [0, 1]].
+  /// Two overlapping windows on 0, 1, 0, 0, 1: [[0, 1], [0, 0]] and [[1, 0],
+  /// [0, 1]].
   TxStatus call() {
     constexpr int32_t kOne = 0x3f800000;
     Buffer entries(context, {0, kOne, 0, 0, kOne}), out(context, Numbers(2));
@@ -61,7 +62,8 @@ TEST_F(MatrixRank, RetriesWhatDidNotConvergeAndReportsInfo) {
   settings.solverInfo = 5;
   emulator::configure(settings);
   EXPECT_EQ(call(), TxErrorBackend);
-  EXPECT_EQ(context.getError(), "test.mlir:3:11: error: cuSOLVER failed on matrix 0 with info 5");
+  EXPECT_EQ(context.getError(),
+            "test.mlir:3:11: error: cuSOLVER failed on matrix 0 with info 5");
 }
 
 TEST(MatrixRankLimits, RefusesPastLapacksSizesAtOnce) {
@@ -71,5 +73,6 @@ TEST(MatrixRankLimits, RefusesPastLapacksSizesAtOnce) {
   DLTensor x = entry.view({1, 65536, 65536}, {0, 0, 0});
   x.dtype.code = kDLFloat;
   EXPECT_EQ(context.call(program, {x}, {out.view({1})}), TxErrorArgument);
-  EXPECT_THAT(context.getError(), HasSubstr("65536x65536 is past the 32-bit sizes of LAPACK"));
+  EXPECT_THAT(context.getError(),
+              HasSubstr("65536x65536 is past the 32-bit sizes of LAPACK"));
 }

@@ -19,7 +19,8 @@ func.func @main(%x: !t {tx.in_place = 0}) -> !t {
 })";
 
 /// Calls twice, and returns what the second call asked of the driver.
-static emulator::Counters callWarm(const emulator::Settings &settings, TxContextOptions options = {}) {
+static emulator::Counters callWarm(const emulator::Settings &settings,
+                                   TxContextOptions options = {}) {
   emulator::configure(settings);
   Program program(kSource, TxTargetCudaEmulated);
   Context context(TxTargetCudaEmulated, options);
@@ -45,7 +46,8 @@ TEST(Scratch, IsReusedWhereThereAreNoPools) {
     settings.hasPoolFunctions = hasFunctions;
     settings.supportsPools = !hasFunctions;
     emulator::Counters warm = callWarm(settings);
-    EXPECT_EQ(warm.poolAllocations + warm.allocations + warm.synchronizations, 0);
+    EXPECT_EQ(warm.poolAllocations + warm.allocations + warm.synchronizations,
+              0);
   }
   EXPECT_EQ(emulator::getCounters().liveObjects, 0);
 }
@@ -66,11 +68,13 @@ TEST(Streams, WorkWaitsOnTheCallersStream) {
   Program program(kSource, TxTargetCudaEmulated);
   Context context(TxTargetCudaEmulated), observer(TxTargetCudaEmulated);
   Buffer warmUp(context, Numbers(4)), x(observer, Numbers(4));
-  ASSERT_EQ(context.call(program, {warmUp.view({4})}, {warmUp.view({4})}), TxSuccess);
+  ASSERT_EQ(context.call(program, {warmUp.view({4})}, {warmUp.view({4})}),
+            TxSuccess);
   ASSERT_EQ(txContextSetStream(context, &side), TxSuccess);
   ASSERT_EQ(context.enqueue(program, {x.view({4})}, {x.view({4})}), TxSuccess);
   EXPECT_EQ(x.read(), Numbers(4));
-  ASSERT_EQ(txSynchronize(context), TxSuccess);
+  // Leaving a stream finishes its work.
+  ASSERT_EQ(txContextSetStream(context, nullptr), TxSuccess);
   EXPECT_EQ(x.read(), iota(4));
 }
 

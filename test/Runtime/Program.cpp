@@ -15,8 +15,8 @@
 using namespace tensorx;
 using namespace tensorx::test;
 
-// A failed allocation is an error to report, and CUDA maps memory in ASan's gap.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+// A failed allocation is an error, and CUDA maps memory in ASan's gap.
+// NOLINTNEXTLINE(*-reserved-identifier, *-identifier-naming)
 extern "C" const char *__asan_default_options() {
   return "allocator_may_return_null=1:protect_shadow_gap=0";
 }
@@ -26,11 +26,13 @@ struct Program::State {
   std::unique_ptr<mlir::tx::CompiledModule> compiled;
 };
 
-Program::Program(const std::string &source, TxTarget target) : state(std::make_unique<State>()) {
+Program::Program(const std::string &source, TxTarget target)
+    : state(std::make_unique<State>()) {
   mlir::DialectRegistry registry;
   mlir::tx::registerDialects(registry);
   state->context.appendDialectRegistry(registry);
-  auto module = mlir::parseSourceString<mlir::ModuleOp>(source, &state->context, "test.mlir");
+  auto module = mlir::parseSourceString<mlir::ModuleOp>(source, &state->context,
+                                                        "test.mlir");
   mlir::tx::LoweringOptions options;
   options.target = static_cast<mlir::tx::Target>(target);
   if (module)
@@ -49,12 +51,14 @@ Context::Context(TxTarget target, TxContextOptions options)
   EXPECT_EQ(txContextCreate(&options, &context), TxSuccess);
 }
 
-TxStatus Context::enqueue(const Program &program, const std::vector<DLTensor> &arguments,
+TxStatus Context::enqueue(const Program &program,
+                          const std::vector<DLTensor> &arguments,
                           const std::vector<DLTensor> &results) const {
   return txCall(context, program.function, arguments.data(), results.data());
 }
 
-TxStatus Context::call(const Program &program, const std::vector<DLTensor> &arguments,
+TxStatus Context::call(const Program &program,
+                       const std::vector<DLTensor> &arguments,
                        const std::vector<DLTensor> &results) const {
   TxStatus status = enqueue(program, arguments, results);
   return status == TxSuccess ? txSynchronize(context) : status;
@@ -65,7 +69,8 @@ Buffer::Buffer(const Context &context, Numbers numbers, bool isOnHost)
   if (isOnHost || context.target == TxTargetCpu)
     return;
   EXPECT_EQ(txDeviceAllocate(context, host.size() * 4, &device), TxSuccess);
-  EXPECT_EQ(txCopyToDevice(context, device, host.data(), host.size() * 4), TxSuccess);
+  EXPECT_EQ(txCopyToDevice(context, device, host.data(), host.size() * 4),
+            TxSuccess);
 }
 
 Buffer::~Buffer() { EXPECT_EQ(txDeviceRelease(context, device), TxSuccess); }
@@ -85,7 +90,8 @@ DLTensor Buffer::view(Extents shape, Extents strides, int64_t offset) {
 
 Numbers Buffer::read() {
   if (device)
-    EXPECT_EQ(txCopyToHost(context, host.data(), device, host.size() * 4), TxSuccess);
+    EXPECT_EQ(txCopyToHost(context, host.data(), device, host.size() * 4),
+              TxSuccess);
   return host;
 }
 
@@ -103,6 +109,7 @@ void TargetTest::SetUp() {
   emulator::configure({});
   Context context(GetParam());
   void *nothing = nullptr;
-  if (GetParam() == TxTargetCuda && txDeviceAllocate(context, 0, &nothing) != TxSuccess)
+  if (GetParam() == TxTargetCuda &&
+      txDeviceAllocate(context, 0, &nothing) != TxSuccess)
     GTEST_SKIP() << context.getError();
 }

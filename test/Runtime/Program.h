@@ -42,7 +42,8 @@ public:
   operator TxContext *() const { return context; }
   std::string getError() const { return txContextError(context); }
 
-  TxStatus enqueue(const Program &program, const std::vector<DLTensor> &arguments,
+  TxStatus enqueue(const Program &program,
+                   const std::vector<DLTensor> &arguments,
                    const std::vector<DLTensor> &results) const;
   /// Also synchronizes.
   TxStatus call(const Program &program, const std::vector<DLTensor> &arguments,
@@ -83,10 +84,13 @@ protected:
   void SetUp() override;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name.
 #define TX_TEST_ON_EACH_TARGET(Suite)                                          \
   using Suite = tensorx::test::TargetTest;                                     \
-  INSTANTIATE_TEST_SUITE_P(Targets, Suite,                                     \
-                           testing::Values(TxTargetCpu, TxTargetCudaEmulated, TxTargetCuda))
+  INSTANTIATE_TEST_SUITE_P(                                                    \
+      Targets, Suite,                                                          \
+      testing::Values(TxTargetCpu, TxTargetCudaEmulated, TxTargetCuda))
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace tensorx::test
 

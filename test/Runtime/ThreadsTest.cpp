@@ -22,7 +22,8 @@ func.func @main(%x: !t, %i: tensor<1xi32>) -> !t {
   %r = tx.put_along_axis axis(0) reduce(mean) %twice, %i, %i {include_self = false}
       : (!t, tensor<1xi32>, tensor<1xi32>) -> !t
   return %r : !t
-})", GetParam());
+})",
+                  GetParam());
   auto work = [&](int32_t self) {
     constexpr int32_t kCount = 70000;
     TxContextOptions options = {};
@@ -32,16 +33,19 @@ func.func @main(%x: !t, %i: tensor<1xi32>) -> !t {
       options.stream = &options;
     }
     Context context(GetParam(), options);
-    Buffer x(context, Numbers(kCount, -self)), out(context, Numbers(size_t(2) * kCount));
+    Buffer x(context, Numbers(kCount, -self)),
+        out(context, Numbers(size_t(2) * kCount));
     Buffer indices(context, {self, 1000000 + self});
     Numbers expected(size_t(2) * kCount, -self);
     expected[self] = self;
     for (int round = 0; round < 4; ++round) {
-      TxStatus status = context.call(program, {x.view({kCount}), indices.view({1}, {}, round % 2)},
-                                     {out.view({int64_t(2) * kCount})});
+      TxStatus status = context.call(
+          program, {x.view({kCount}), indices.view({1}, {}, round % 2)},
+          {out.view({int64_t(2) * kCount})});
       EXPECT_EQ(status, round % 2 ? TxErrorConstraint : TxSuccess);
       if (round % 2)
-        EXPECT_THAT(context.getError(), testing::HasSubstr(std::to_string(1000000 + self)));
+        EXPECT_THAT(context.getError(),
+                    testing::HasSubstr(std::to_string(1000000 + self)));
       else
         EXPECT_EQ(out.read(), expected);
     }
@@ -57,10 +61,12 @@ TEST(ThreadPool, CoversARangeOnceAndPassesOnAFailure) {
   ThreadPool pool(5);
   for (int64_t shares : {0, 3, 9, 2}) {
     Numbers visits(103);
-    int used = pool.run(103, shares * ThreadPool::kMinBytesPerThread, [&](int64_t begin, int64_t end) {
-      for (int64_t position = begin; position < end; ++position)
-        ++visits[position];
-    });
+    int used =
+        pool.run(103, shares * ThreadPool::kMinBytesPerThread,
+                 [&](int64_t begin, int64_t end) {
+                   for (int64_t position = begin; position < end; ++position)
+                     ++visits[position];
+                 });
     EXPECT_EQ(used, std::clamp<int64_t>(shares, 1, 5));
     EXPECT_EQ(visits, Numbers(103, 1));
   }

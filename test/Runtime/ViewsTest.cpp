@@ -32,22 +32,31 @@ static std::vector<Layout> getLayouts(int64_t rows, int64_t columns) {
 }
 
 static std::string getSource(bool isDestOnHost, bool isValueOnHost) {
-  auto mark = [](bool isOnHost) { return std::string(isOnHost ? R"(, tx.device = "cpu"})" : "}"); };
-  return "!t = tensor<?x?xi32>\nfunc.func @main(%x: !t {tx.in_place = 0, tx.strided" +
-         mark(isDestOnHost) + ", %v: !t {tx.strided" + mark(isValueOnHost) + R"(, %step: index) -> !t {
+  auto mark = [](bool isOnHost) {
+    return std::string(isOnHost ? R"(, tx.device = "cpu"})" : "}");
+  };
+  return "!t = tensor<?x?xi32>\nfunc.func @main(%x: !t {tx.in_place = 0, "
+         "tx.strided" +
+         mark(isDestOnHost) + ", %v: !t {tx.strided" + mark(isValueOnHost) +
+         R"(, %step: index) -> !t {
   %r = tx.set_value %v into %x[1::%step, 4:] : !t into !t
   return %r : !t
 })";
 }
 
-static void checkUpdate(const Program &program, TxTarget target, bool isDestOnHost,
-                        bool isValueOnHost, const Layout &to, const Layout &from, int64_t step) {
+static void checkUpdate(const Program &program, TxTarget target,
+                        bool isDestOnHost, bool isValueOnHost, const Layout &to,
+                        const Layout &from, int64_t step) {
   constexpr int32_t kSize = 256;
   Context context(target);
-  Buffer dest(context, iota(kSize), isDestOnHost), value(context, iota(kSize, 1000), isValueOnHost);
+  Buffer dest(context, iota(kSize), isDestOnHost),
+      value(context, iota(kSize, 1000), isValueOnHost);
   int64_t rows = step < 0 ? 2 : 3;
   DLTensor x = dest.view({6, 12}, to.strides, to.offset);
-  ASSERT_EQ(context.call(program, {x, value.view({rows, 8}, from.strides, from.offset), scalar(step)}, {x}),
+  ASSERT_EQ(context.call(program,
+                         {x, value.view({rows, 8}, from.strides, from.offset),
+                          scalar(step)},
+                         {x}),
             TxSuccess)
       << context.getError();
 
@@ -61,8 +70,8 @@ static void checkUpdate(const Program &program, TxTarget target, bool isDestOnHo
   TxStatistics statistics = txContextStatistics(context);
   EXPECT_EQ(statistics.transfers, crosses);
   EXPECT_EQ(statistics.transferredBytes, crosses ? rows * 8 * 4 : 0);
-  bool areRows = to.strides[1] == 1 && from.strides[1] == 1 && to.strides[0] * step > 0 &&
-                 from.strides[0] > 0;
+  bool areRows = to.strides[1] == 1 && from.strides[1] == 1 &&
+                 to.strides[0] * step > 0 && from.strides[0] > 0;
   EXPECT_EQ(statistics.scratchAllocations, crosses && !areRows ? 2 : 0);
 }
 
@@ -73,7 +82,8 @@ TEST_P(Views, EveryCombinationMovesOnlyTheSelectedBytes) {
       for (const Layout &to : getLayouts(6, 12))
         for (const Layout &from : getLayouts(3, 8))
           for (int64_t step : {2, -1})
-            checkUpdate(program, GetParam(), isDestOnHost, isValueOnHost, to, from, step);
+            checkUpdate(program, GetParam(), isDestOnHost, isValueOnHost, to,
+                        from, step);
     }
   }
 }
@@ -86,13 +96,17 @@ func.func @main(%x: !t {tx.in_place = 0, tx.strided}, %i: !t {tx.strided}, %v: !
   %r = tx.put_along_axis axis(1) reduce(mean) %x, %i, %v : (!t, !t, !t) -> !t
   %flat = tensor.collapse_shape %v [[0, 1]] : !t into tensor<?xi32>
   return %r, %flat : !t, tensor<?xi32>
-})", GetParam());
+})",
+                  GetParam());
   Context context(GetParam());
-  Buffer dest(context, Numbers(4, 0)), indices(context, {0, 0}), values(context, {3, 30, 6, 60});
+  Buffer dest(context, Numbers(4, 0)), indices(context, {0, 0}),
+      values(context, {3, 30, 6, 60});
   Buffer flat(context, Numbers(4));
   DLTensor x = dest.view({2, 2}, {1, -2}, 2);
-  ASSERT_EQ(context.call(program, {x, indices.view({2, 2}, {0, 1}), values.view({2, 2}, {1, 2})},
-                         {x, flat.view({4}, {-1}, 3)}),
+  ASSERT_EQ(context.call(
+                program,
+                {x, indices.view({2, 2}, {0, 1}), values.view({2, 2}, {1, 2})},
+                {x, flat.view({4}, {-1}, 3)}),
             TxSuccess);
   EXPECT_EQ(dest.read(), (Numbers{0, 0, 3, 30}));
   EXPECT_EQ(flat.read(), (Numbers{60, 30, 6, 3}));

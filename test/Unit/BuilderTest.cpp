@@ -22,7 +22,8 @@ protected:
   }
 
   Value createValue(Type type) {
-    return UnrealizedConversionCastOp::create(b, type, ValueRange()).getResult(0);
+    return UnrealizedConversionCastOp::create(b, type, ValueRange())
+        .getResult(0);
   }
   Value createTensor(ArrayRef<int64_t> shape) {
     return createValue(RankedTensorType::get(shape, b.getF32Type()));
@@ -41,10 +42,13 @@ TEST_F(Builders, InferResultTypes) {
   Value a = createTensor({ShapedType::kDynamic, 3}), c = createTensor({2, 4});
   Value joined = ConcatOp::create(b, ValueRange{a, c}, -1);
   EXPECT_EQ(debugString(joined.getType()), "tensor<2x7xf32>");
-  SmallVector<OpFoldResult> sizes = {b.getIndexAttr(5), createValue(b.getIndexType())};
+  SmallVector<OpFoldResult> sizes = {b.getIndexAttr(5),
+                                     createValue(b.getIndexType())};
   auto split = SplitOp::create(b, joined, 1, sizes);
   EXPECT_EQ(debugString(split.getType(1)), "tensor<2x?xf32>");
-  Value rank = MatrixRankOp::create(b, createTensor({1, 3, 3}), createTensor({4, 5}), Value(), Value(), false);
+  Value rank =
+      MatrixRankOp::create(b, createTensor({1, 3, 3}), createTensor({4, 5}),
+                           Value(), Value(), false);
   EXPECT_EQ(debugString(rank.getType()), "tensor<4x5xi64>");
   EXPECT_TRUE(succeeded(verify(*module)));
 }
@@ -57,21 +61,28 @@ TEST_F(Builders, TakePaddlesFormOfASlice) {
   slice.steps = numbers({-2, 1});
   slice.decreaseAxes = {0};
   slice.noneAxes = {1, 1, 3};
-  auto op = SetValueOp::create(b, createTensor({}), createTensor({2, 3, 8}), slice);
-  EXPECT_EQ(debugString(op.getSubscript()), "#tx.subscript<[-1, newaxis, newaxis, :, 7:?:-2, newaxis]>");
+  auto op =
+      SetValueOp::create(b, createTensor({}), createTensor({2, 3, 8}), slice);
+  EXPECT_EQ(debugString(op.getSubscript()),
+            "#tx.subscript<[-1, newaxis, newaxis, :, 7:?:-2, newaxis]>");
   EXPECT_EQ(op.getBounds().size(), 1U);
   EXPECT_TRUE(succeeded(verify(*module)));
 }
 
 TEST_F(Builders, ExplainAnInvalidSlice) {
   std::string message;
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &error) { message = error.str(); });
+  ScopedDiagnosticHandler handler(
+      &context, [&](Diagnostic &error) { message = error.str(); });
   auto explain = [&](const PaddleSlice &slice) {
-    return failed(slice.verify(2, [&] { return b.emitError(); })) ? message : "";
+    return failed(slice.verify(2, [&] { return b.emitError(); })) ? message
+                                                                  : "";
   };
   SmallVector<OpFoldResult> one = numbers({0}), two = numbers({0, 0});
   EXPECT_EQ(explain({{1}, one, one, {}, {-1}, {2}}), "");
-  EXPECT_EQ(explain({{1}, one, two, {}, {}, {}}), "starts, ends and steps need one entry for each axis");
-  EXPECT_EQ(explain({{1, -1}, two, two, {}, {}, {}}), "axes must be distinct, and lie in [-2, 2)");
-  EXPECT_EQ(explain({{1}, one, one, {}, {0}, {}}), "decrease_axes has 0, but axes has not");
+  EXPECT_EQ(explain({{1}, one, two, {}, {}, {}}),
+            "starts, ends and steps need one entry for each axis");
+  EXPECT_EQ(explain({{1, -1}, two, two, {}, {}, {}}),
+            "axes must be distinct, and lie in [-2, 2)");
+  EXPECT_EQ(explain({{1}, one, one, {}, {0}, {}}),
+            "decrease_axes has 0, but axes has not");
 }

@@ -12,7 +12,9 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-static int64_t valueOf(const Index &number) { return number.getConstant().value_or(INT64_MIN); }
+static int64_t valueOf(const Index &number) {
+  return number.getConstant().value_or(INT64_MIN);
+}
 
 /// The offsets of both accesses at every point, in order.
 static void simulate(ArrayRef<Loop> loops, std::array<int64_t, 2> at,
@@ -22,12 +24,16 @@ static void simulate(ArrayRef<Loop> loops, std::array<int64_t, 2> at,
   const Loop &loop = loops.front();
   for (int64_t trip = 0; trip < valueOf(loop.size); ++trip)
     simulate(loops.drop_front(),
-             {at[0] + trip * valueOf(loop.strides[0]), at[1] + trip * valueOf(loop.strides[1])}, points);
+             {at[0] + trip * valueOf(loop.strides[0]),
+              at[1] + trip * valueOf(loop.strides[1])},
+             points);
 }
 
 TEST(LoopNest, CollapsingKeepsEveryPointAndMergesAllItCan) {
   std::mt19937 random(2); // NOLINT(bugprone-random-generator-seed)
-  auto draw = [&](int64_t low, int64_t high) { return std::uniform_int_distribution(low, high)(random); };
+  auto draw = [&](int64_t low, int64_t high) {
+    return std::uniform_int_distribution(low, high)(random);
+  };
   for (int trial = 0; trial < 3000; ++trial) {
     LoopNest nest = {{0, 0}, {}};
     Shape next = {4, draw(-1, 1) * 4};

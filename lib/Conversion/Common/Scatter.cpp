@@ -7,6 +7,7 @@
 #include "Common/Scatter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 
 using namespace mlir;
@@ -18,13 +19,8 @@ Scatter::Scatter(ImplicitLocOpBuilder &b, HostModule &host,
       host(host), type(txplan::getBodyType(op.getDest().getType())),
       memory(txplan::getMemory(op.getDest())),
       captures({&op.getCombiner(), &op.getFinish()}) {
-  // A destination of rank 0 has one slot.
-  slots = {1, Shape(nest.bases.size())};
-  StridedView dest = getStridedView(b, op.getDest());
-  if (!dest.sizes.empty()) {
-    slots.size = dest.sizes[op.getAxis()];
-    slots.strides[Dest] = dest.strides[op.getAxis()] * getStorageBytes(type);
-  }
+  slots = nest.takeLoop(nest.loops.size() - 1);
+  entries = {0, Shape(nest.bases.size())};
 }
 
 void Scatter::lower(ImplicitLocOpBuilder &b, HostModule &host,
@@ -47,19 +43,39 @@ Shape Scatter::getSizes() const {
                                 [](const Loop &loop) { return loop.size; });
 }
 
-unsigned Scatter::addSlotTable(int64_t elementBytes, const Shape &sizes) {
-  Shape extents = sizes;
-  extents[op.getAxis()] = slots.size;
+unsigned Scatter::addTable(int64_t elementBytes, Shape extents,
+                           const Index &numEntries) {
+  extents[op.getAxis()] = numEntries;
   Shape strides = getContiguousStrides(extents);
   for (auto [stride, extent] : llvm::zip(strides, extents))
     stride = select(extent == 1, 0, stride * elementBytes);
-  slots.strides.push_back(std::exchange(strides[op.getAxis()], 0));
+  slots.strides.emplace_back(0);
+  entries.strides.push_back(std::exchange(strides[op.getAxis()], 0));
   tables.push_back(
       host.allocate(b, toRuntime(memory), product(extents), elementBytes));
   return nest.addAccess(tables.back(), strides);
 }
 
+unsigned Scatter::addSlotTable(int64_t elementBytes, const Shape &sizes) {
+  // Half-full hash tables, with their keys, are smaller from about here.
+  constexpr int64_t kSlotsPerUpdate = 8;
+  Index length = sizes[op.getAxis()];
+  Condition isSparse = slots.size / kSlotsPerUpdate > length;
+  entries.size = select(isSparse, length * 2, slots.size);
+  unsigned table = addTable(elementBytes, sizes, entries.size);
+  if (keys || isSparse.isFalse())
+    return table;
+  Shape extents = sizes;
+  extents[op.getAxis()] = select(isSparse, entries.size, 0);
+  keys = addTable(sizeof(int64_t), extents, extents[op.getAxis()]);
+  host.call(b, "txScratchClear",
+            {toWord(b, toRuntime(memory)), toPointer(b, tables.back()),
+             toWord(b, product(extents) * sizeof(int64_t))});
+  return table;
+}
+
 unsigned Scatter::addPosition() {
+  entries.strides.emplace_back(0);
   Shape strides(nest.loops.size());
   strides[op.getAxis()] = 1;
   slots.strides.emplace_back(0);
@@ -85,14 +101,14 @@ Job Scatter::getJob(LoopNest points, ArrayRef<Loop> others) const {
 Job Scatter::getJobByLine() const {
   LoopNest lines = nest;
   Loop along = lines.takeLoop(op.getAxis());
-  return getJob(lines, {slots, along});
+  return getJob(lines, {slots, entries, along});
 }
 
 Job Scatter::getJobByUpdate(const Shape &sizes) const {
   LoopNest updates = nest;
   for (auto [loop, size] : llvm::zip_equal(updates.loops, sizes))
     loop.size = size;
-  return getJob(updates, slots);
+  return getJob(updates, {slots, entries});
 }
 
 Loop Scatter::takeLoop(Job &job) const {
@@ -110,19 +126,59 @@ Loop Scatter::enterByLine(Job &job) {
 }
 
 void Scatter::enterByUpdate(Job &job) {
+  kernel.entries = takeLoop(job);
   kernel.slots = takeLoop(job);
   kernel.message = job.extras.pop_back_val();
   kernel.status = job.extras.pop_back_val();
   kernel.captured = captures.unpack(b, job.extras);
 }
 
+/// Writes `word` if memory holds 0, and returns what it held.
+static Index claim(ImplicitLocOpBuilder &b, Value pointer, const Index &word,
+                   txplan::Memory memory) {
+  Value zero = toWord(b, 0);
+  auto swap = LLVM::AtomicCmpXchgOp::create(
+      b, pointer, zero, toWord(b, word), LLVM::AtomicOrdering::monotonic,
+      LLVM::AtomicOrdering::monotonic,
+      memory == txplan::Memory::Device ? "device" : "");
+  return toIndex(b, LLVM::ExtractValueOp::create(b, swap, 0));
+}
+
+/// Probes from the slot's hash until it finds or claims an entry for it.
+Index Scatter::findEntry(const Cursor &line, const Index &slot) const {
+  if (!keys)
+    return slot;
+  constexpr int64_t kMixer = 0x2545f4914f6cdd1d, kWeakBits = 1 << 16;
+  Index count = kernel.entries.size, key = slot + 1;
+  Condition isHashed = count != kernel.slots.size;
+  Index first = select(isHashed, key * kMixer / kWeakBits % count, slot);
+  auto emitProbe = [&](OpBuilder &nested, Location, ValueRange carried) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    auto branch = scf::IfOp::create(b, b.getI1Type(), isHashed.materialize(b),
+                                    /*withElseRegion=*/true);
+    scf::ConditionOp::create(b, branch.getResult(0), carried);
+    b.setInsertionPointToEnd(branch.thenBlock());
+    Cursor entry = line.advance(kernel.entries, Index(b, carried[0]));
+    Index owner = claim(b, entry.getPointer(*keys), key, memory);
+    scf::YieldOp::create(b, ((owner != 0) & (owner != key)).materialize(b));
+    b.setInsertionPointToEnd(branch.elseBlock());
+    scf::YieldOp::create(b, Condition(false).materialize(b));
+  };
+  auto emitNext = [&](OpBuilder &nested, Location, ValueRange carried) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    Index next = Index(b, carried[0]) + 1;
+    scf::YieldOp::create(b, select(next == count, 0, next).materialize(b));
+  };
+  return {b, scf::WhileOp::create(b, b.getIndexType(), first.materialize(b),
+                                  emitProbe, emitNext)
+                 .getResult(0)};
+}
+
 void Scatter::recordBadIndex(const Index &index) const {
   Value record = toPointer(b, kernel.status, memory);
-  auto claim = LLVM::AtomicCmpXchgOp::create(
-      b, record, toWord(b, 0), toWord(b, kernel.message),
-      LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic,
-      memory == txplan::Memory::Device ? "device" : "");
-  Condition isFirst(b, LLVM::ExtractValueOp::create(b, claim, 1));
+  Condition isFirst = claim(b, record, kernel.message, memory) == 0;
   emitIf(b, isFirst, [&] {
     constexpr int64_t kNumbers = offsetof(TxKernelStatus, numbers) / 8;
     storeWord(b, record, kNumbers, index);
@@ -137,7 +193,10 @@ void Scatter::atSlot(const Cursor &cursor,
   Index slot = select(index < 0, index + kernel.slots.size, index);
   emitIf(
       b, (slot >= 0) & (slot < kernel.slots.size),
-      [&] { step(cursor.advance(kernel.slots, slot)); },
+      [&] {
+        Index entry = findEntry(cursor, slot);
+        step(cursor.advance(kernel.slots, slot).advance(kernel.entries, entry));
+      },
       [&] { recordBadIndex(index); });
 }
 

@@ -30,8 +30,10 @@ public:
   // On the host
   //===--------------------------------------------------------------------===//
 
-  /// Allocates uninitialized scratch with one element for each slot of each
-  /// line, until `releaseTables`. Lines along which `sizes` is 1 share theirs.
+  /// Allocates uninitialized scratch with an entry for each slot of each line,
+  /// until `releaseTables`. Lines along which `sizes` is 1 share theirs. Where
+  /// slots far outnumber updates, entries are found by hashing, so that the
+  /// scratch does not grow with the destination.
   unsigned addSlotTable(int64_t elementBytes, const Shape &sizes);
   /// Adds an access that counts the updates of a line.
   unsigned addPosition();
@@ -74,6 +76,9 @@ private:
   Scatter(ImplicitLocOpBuilder &b, HostModule &host, txplan::ScatterOp op);
   Job getJob(LoopNest points, ArrayRef<Loop> others) const;
   Loop takeLoop(Job &job) const;
+  unsigned addTable(int64_t elementBytes, Shape extents,
+                    const Index &numEntries);
+  Index findEntry(const Cursor &line, const Index &slot) const;
   void recordBadIndex(const Index &index) const;
 
   ImplicitLocOpBuilder &b;
@@ -82,11 +87,15 @@ private:
   txplan::Memory memory;
   Index status, message;
   Shape tables;
+  /// Like `slots`, for the tables. If the sizes differ, `keys` is the table
+  /// that tells which slot has each entry.
+  Loop entries;
+  std::optional<unsigned> keys;
   Captures captures;
 
   /// The copies of these inside the current kernel.
   struct {
-    Loop slots;
+    Loop slots, entries;
     Index status, message;
     IRMapping captured;
   } kernel;

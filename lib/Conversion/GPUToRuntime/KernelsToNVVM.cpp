@@ -41,8 +41,9 @@ struct ConvertKernelsToNVVM
     populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);
     ConversionTarget target(getContext());
     configureGpuToNVVMConversionLegality(target);
-    target.addLegalOp<LLVM::CopySignOp, LLVM::FAbsOp, LLVM::FCeilOp, LLVM::FFloorOp,
-                      LLVM::FMAOp, LLVM::RoundEvenOp, LLVM::RoundOp, LLVM::SqrtOp>();
+    target.addLegalOp<LLVM::CopySignOp, LLVM::FAbsOp, LLVM::FCeilOp,
+                      LLVM::FFloorOp, LLVM::FMAOp, LLVM::RoundEvenOp,
+                      LLVM::RoundOp, LLVM::SqrtOp>();
     if (failed(lowerControlFlow(module)) ||
         failed(lowerExactMath(module, converter)) ||
         failed(convert(module, target, std::move(patterns))))

@@ -151,10 +151,16 @@ Planner::Results Planner::plan(PutAlongAxisOp op) {
     return {tensor, getIdentityWindow(numLoops)};
   };
   Piece piece = {*sizes,
-                 getIdentityWindow(op.getType().getRank()),
+                 getIdentityWindow(numLoops + 1),
                  {read(op.getIndices()), read(op.getValues())}};
-  if (!piece.dest.empty())
-    piece.dest[axis] = Coordinate::fixed(numLoops);
+  // The extra loop over the slots takes the axis. Rank 0 has one slot.
+  Shape extents = getShape(dest);
+  piece.sizes.push_back(extents.empty() ? 1 : extents[axis]);
+  piece.dest[axis] = piece.dest.back();
+  piece.dest.truncate(extents.size());
+  for (Source &source : piece.sources)
+    for (Coordinate &coordinate : source.window)
+      coordinate.steps.emplace_back(0);
   SmallVector<Value> symbols;
   PieceAttr attr = encodePiece(b, piece, symbols);
 

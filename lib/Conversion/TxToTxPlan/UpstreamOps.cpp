@@ -72,13 +72,16 @@ Planner::Results Planner::plan(linalg::LinalgOp op) {
       for (Operation &nested : op.getBlock()->without_terminator()) {
         if (isa<linalg::IndexOp>(nested))
           continue;
-        auto operands = llvm::map_to_vector(nested.getOperands(), [&](Value operand) {
-          return dropSign(b, mapping.lookupOrDefault(operand));
-        });
+        auto operands =
+            llvm::map_to_vector(nested.getOperands(), [&](Value operand) {
+              return dropSign(b, mapping.lookupOrDefault(operand));
+            });
         Value result = nested.getResult(0);
         mapping.map(result, isa<UnrealizedConversionCastOp>(nested)
                                 ? operands.front()
-                                : clone(b, &nested, getBodyType(result.getType()), operands)->getResult(0));
+                                : clone(b, &nested,
+                                        getBodyType(result.getType()), operands)
+                                      ->getResult(0));
       }
       return dropSign(
           b, mapping.lookupOrDefault(op.getMatchingYieldValue(&init)->get()));

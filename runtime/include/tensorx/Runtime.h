@@ -103,7 +103,7 @@ TxStatus txContextCreate(const TxContextOptions *options, TxContext **context);
 /// Waits for the context's pending work. Accepts null.
 void txContextDestroy(TxContext *context);
 
-/// Sends later work to `stream`. It may wait for the old stream, so call it
+/// Sends later work to `stream`. It waits for the old stream, so call it
 /// before a graph capture begins.
 TxStatus txContextSetStream(TxContext *context, void *stream);
 

@@ -63,6 +63,8 @@ TxStatus txScratchAllocate(TxContext *context, int64_t memory, int64_t count,
                            int64_t elementBytes, const char *location,
                            void **address);
 TxStatus txScratchRelease(TxContext *context, void *address);
+TxStatus txScratchClear(TxContext *context, int64_t memory, void *address,
+                        int64_t bytes);
 
 /// A copy of `blob` on the device, which lasts as long as the context.
 TxStatus txDeviceConstant(TxContext *context, const TxBlob *blob,

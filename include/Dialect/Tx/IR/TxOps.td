@@ -172,7 +172,7 @@ def Tx_PutAlongAxisOp : Tx_TensorOp<"put_along_axis"> {
     |---|---|
     | `assign` (default) | the last update in row-major order, on every target |
     | `add`, `mul` | the sum or product; integers wrap |
-    | `mean` | the sum over the exact count; integers round down |
+    | `mean` | that sum, in the element type, over the exact count; integers round down |
     | `amin`, `amax` | the least or greatest; NaN propagates |
 
     `include_self = false` drops the old value of the slots that are hit.

@@ -112,8 +112,9 @@ def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", TxPlan_HasBodies> {
 def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
   let summary = "Combines values into slots that indices choose";
   let description = [{
-    `piece` walks the two `sources`: the indices and the values. The index is
-    checked, and added to the destination's coordinate along `axis`. A slot that
+    `piece` walks the two `sources`: the indices and the values. Its last loop
+    does not run: it walks the slots, and the index, once checked, is its trip.
+    Updates can hit the same slot only along the loop `axis`. A slot that
     is hit starts at `initial`, if given. `combiner` maps its value and an
     update to its next value; if empty, it assigns. `finish`, if not empty, then
     maps its value and its number of updates to its last value. `kind` names a

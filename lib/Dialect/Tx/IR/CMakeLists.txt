@@ -4,6 +4,7 @@ tensorx_add_library(TensorXTxDialect
   Index.cpp
   RefinementPatterns.cpp
   RewriteUtils.cpp
+  SetValueRules.cpp
   ShapeContext.cpp
   ShapeRules.cpp
   SimplificationPatterns.cpp

@@ -88,11 +88,17 @@ void StaticShapeContext::requireAtRunTime(const Condition &holds, const Twine &,
 
 Shape DynamicShapeContext::getShape(Value tensor) {
   Shape shape = StaticShapeContext().getShape(tensor);
-  auto empty = tensor.getDefiningOp<tensor::EmptyOp>();
+  // Sizes that an op is given keep no tensor alive.
+  SmallVector<OpFoldResult> sizes;
+  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
+    sizes = empty.getMixedSizes();
+  else if (auto expand = tensor.getDefiningOp<tensor::ExpandShapeOp>())
+    sizes = expand.getMixedOutputShape();
   for (auto [dim, extent] : llvm::enumerate(shape))
     if (extent.isUnknown())
-      extent = {builder, empty ? empty.getDynamicSize(dim)
-                               : builder.createOrFold<tensor::DimOp>(tensor, dim)};
+      extent = {builder, sizes.empty()
+                             ? builder.createOrFold<tensor::DimOp>(tensor, dim)
+                             : sizes[dim]};
   return shape;
 }
 

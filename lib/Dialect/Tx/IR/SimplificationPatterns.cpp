@@ -159,7 +159,10 @@ static bool selectsWholeTensor(SetValueOp op) {
 
 static LogicalResult foldWholeSetValue(SetValueOp op,
                                        PatternRewriter &rewriter) {
-  if (!selectsWholeTensor(op) || failed(getKnownShapes(op)))
+  // In a loop or a branch, the destination is what keeps a tensor in one
+  // buffer.
+  if (op->getParentOfType<RegionBranchOpInterface>() ||
+      !selectsWholeTensor(op) || failed(getKnownShapes(op)))
     return failure();
   StaticShapeContext context;
   Shape value = context.getShape(op.getValue());

@@ -79,10 +79,9 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
   int64_t rank = cast<RankedTensorType>(dest.getType()).getRank();
   assert(succeeded(
       slice.verify(rank, [&] { return mlir::emitError(state.location); })));
-  
+
   SmallVector<int64_t> axes = normalizeAxes(slice.axes, rank);
   SmallVector<int64_t> indexed = normalizeAxes(slice.decreaseAxes, rank);
-  
 
   SmallVector<Value> bounds;
   auto toBound = [&](OpFoldResult number) {

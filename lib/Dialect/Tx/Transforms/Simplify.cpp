@@ -22,10 +22,12 @@ struct FoldScalarsAndCasts : RewritePattern {
   explicit FoldScalarsAndCasts(MLIRContext *context)
       : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/3, context) {}
 
-  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
     if (op->getNumResults() != 1 || op->getNumRegions() > 0 ||
         op->hasTrait<OpTrait::ConstantLike>() ||
-        (isa<ShapedType>(op->getResult(0).getType()) && !isa<tensor::CastOp>(op)))
+        (isa<ShapedType>(op->getResult(0).getType()) &&
+         !isa<tensor::CastOp>(op)))
       return failure();
     SmallVector<Value> folded;
     if (failed(rewriter.tryFold(op, folded)))
@@ -42,16 +44,18 @@ struct FoldScalarsAndCasts : RewritePattern {
 static void applyPatterns(Operation *root, RewritePatternSet patterns) {
   patterns.add<FoldScalarsAndCasts>(root->getContext());
   // Top-down, a producer leaves its guards before its user can orphan it.
-  auto config = GreedyRewriteConfig()
-                    .setUseTopDownTraversal()
-                    .enableFolding(false)
-                    .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  auto config =
+      GreedyRewriteConfig()
+          .setUseTopDownTraversal()
+          .enableFolding(false)
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   // The IR is valid whether or not the rewrites converge.
   (void)applyPatternsGreedily(root, std::move(patterns), config);
 }
 
 namespace {
-struct CanonicalizeZeroSize : impl::CanonicalizeZeroSizePassBase<CanonicalizeZeroSize> {
+struct CanonicalizeZeroSize
+    : impl::CanonicalizeZeroSizePassBase<CanonicalizeZeroSize> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateZeroSizePatterns(patterns);
@@ -62,8 +66,9 @@ struct CanonicalizeZeroSize : impl::CanonicalizeZeroSizePassBase<CanonicalizeZer
 struct Simplify : impl::SimplifyPassBase<Simplify> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    getContext().getLoadedDialect<TxDialect>()->getCanonicalizationPatterns(patterns);
-    
+    getContext().getLoadedDialect<TxDialect>()->getCanonicalizationPatterns(
+        patterns);
+
     applyPatterns(getOperation(), std::move(patterns));
   }
 };

@@ -270,7 +270,8 @@ LogicalResult AssembleOp::verifyRegions() {
 
 LogicalResult ScatterOp::verifyRegions() {
   AffineMap sizes = getPiece().getSizes();
-  if (getSources().size() != 2 || getAxis() >= sizes.getNumResults() ||
+  if (getSources().size() != 2 || sizes.getNumResults() == 0 ||
+      getAxis() >= sizes.getNumResults() - 1 ||
       getSymbols().size() != sizes.getNumSymbols())
     return emitOpError(
         "needs two sources, and the axis and symbols of its piece");

@@ -104,6 +104,7 @@ public:
 
   void run() {
     bindArguments();
+    function.walk([&](scf::ForOp loop) { reuseCarriedTensors(loop); });
     Operation *terminator = function.front().getTerminator();
     SmallVector<StoreOp> stores, inPlaceStores;
     for (OpOperand &returned : terminator->getOpOperands()) {
@@ -116,8 +117,8 @@ public:
       if (!isa<TensorType>(result.type))
         memref::StoreOp::create(b, returned.get(), buffer);
       else if (result.inPlace)
-        inPlaceStores.push_back(
-            StoreOp::create(b, returned.get(), function.getArgument(*result.inPlace)));
+        inPlaceStores.push_back(StoreOp::create(
+            b, returned.get(), function.getArgument(*result.inPlace)));
       else
         stores.push_back(StoreOp::create(b, returned.get(), buffer));
     }
@@ -131,12 +132,11 @@ public:
       bindInPlace(store);
     }
     for (StoreOp store : stores)
-      bind(store.getValueMutable(), store.getBuffer());
+      if (!belongsOnDevice(store))
+        bind(store.getValueMutable(), store.getBuffer());
   }
 
 private:
-  
-
   Value createTensor(Value buffer, bool isWritable) {
     auto type = cast<MemRefType>(buffer.getType());
     return bufferization::ToTensorOp::create(
@@ -236,18 +236,75 @@ private:
         tx::materialize(b, sizes), tx::materialize(b, strides));
   }
 
+  /// Whether a value for the host is computed from tensors on the device. Then
+  /// it is computed there, and only the value crosses.
+  bool belongsOnDevice(StoreOp store) const {
+    if (memory == Memory::Host ||
+        getMemory(store.getBuffer()) == Memory::Device)
+      return false;
+    bool computes = false, readsDevice = false;
+    SetVector<Value> sources;
+    sources.insert(store.getValue());
+    for (size_t next = 0; next < sources.size(); ++next) {
+      Operation *producer = sources[next].getDefiningOp();
+      if (!producer || !isa<TensorType>(sources[next].getType()))
+        continue;
+      producer->walk([&](Operation *op) {
+        sources.insert_range(op->getOperands());
+        computes |= isa<ScatterOp, RankOp>(op) ||
+                    (isa<YieldOp>(op) && op->getBlock()->getNumArguments() > 0);
+        if (auto wrapper = dyn_cast<bufferization::ToTensorOp>(op))
+          readsDevice |= getMemory(wrapper.getBuffer()) == Memory::Device;
+      });
+    }
+    return computes && readsDevice;
+  }
+
+  /// A value that is made from nothing can be made in `old`, once that is dead.
+  void reuse(Value old, const Chain &chain) {
+    Operation *first = getFirstUser(chain, old.getParentBlock());
+    if (!chain.getStart().getDefiningOp<tensor::EmptyOp>() ||
+        chain.isReshaped || !isDeadAt(old, first))
+      return;
+    b.setInsertionPoint(first);
+    Value start = castTo(chain.getStart().getType(), old);
+    for (OpOperand *entry : chain.entries)
+      entry->set(start);
+  }
+
   void bindInPlace(StoreOp store) {
+    if (belongsOnDevice(store))
+      return;
     Value own = tensors.lookup(store.getBuffer());
     Chain chain = traceInside(store.getValueMutable(), function.getBody());
-    Value start = chain.getStart();
-    
-    // A value made from nothing can be made in the argument, once that is dead.
-    Operation *first = getFirstUser(chain, &function.front());
-    if (start.getDefiningOp<tensor::EmptyOp>() && !chain.isReshaped &&
-        isDeadAt(own, first)) {
-      b.setInsertionPoint(first);
-      for (OpOperand *entry : chain.entries)
-        entry->set(castTo(start.getType(), own));
+    reuse(own, chain);
+    // If one side of a branch gave other memory, the other could not update
+    // `own`.
+    auto branch = chain.getStart().getDefiningOp<scf::IfOp>();
+    if (!branch || chain.isReshaped)
+      return;
+    for (Region &side : branch->getRegions()) {
+      OpOperand &yielded = side.front().back().getOpOperand(
+          cast<OpResult>(chain.getStart()).getResultNumber());
+      if (traceInside(yielded, function.getBody()).getStart() == own)
+        continue;
+      b.setInsertionPoint(yielded.getOwner());
+      yielded.set(
+          createCopy(b, yielded.get(), castTo(yielded.get().getType(), own))
+              .getResult());
+    }
+  }
+
+  void reuseCarriedTensors(scf::ForOp loop) {
+    for (auto [old, next] : llvm::zip(loop.getRegionIterArgs(),
+                                      loop.getBody()->back().getOpOperands())) {
+      if (!isa<TensorType>(old.getType()))
+        continue;
+      Chain chain = traceInside(next, loop.getRegion());
+      b.setInsertionPoint(next.getOwner());
+      if (chain.getStart().getDefiningOp<tensor::EmptyOp>() &&
+          hasShape(old, getExtents(b, chain.getStart()), b))
+        reuse(old, chain);
     }
   }
 

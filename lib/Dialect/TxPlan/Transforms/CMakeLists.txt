@@ -7,4 +7,6 @@ tensorx_add_library(TensorXTxPlanTransforms
   LegalizeScalars.cpp
   NarrowFloats.cpp
   Place.cpp
+  ResolveStores.cpp
+  UpdateChains.cpp
   LINK TensorXTxPlanDialect TensorXTxTransforms)

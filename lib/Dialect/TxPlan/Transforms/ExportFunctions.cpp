@@ -117,6 +117,7 @@ private:
     Index step = toIndex(op.getStep());
     require(op.getUnsignedCmp() ? step != 0 : step > 0,
             "the loop's step is {0}, but must be positive", step);
+    requireNoWrap(op);
     auto emitBody = [&](OpBuilder &nested, Location, Value induction,
                         ValueRange carried) {
       OpBuilder::InsertionGuard guard(b);
@@ -130,6 +131,29 @@ private:
         scalars.lookup(op.getUpperBound()), scalars.lookup(op.getStep()),
         flatten(op.getInitArgs()), emitBody, op.getUnsignedCmp());
     unflatten(op.getResults(), loop.getResults());
+  }
+
+  /// A counter that wraps on its last step would never reach its bound.
+  void requireNoWrap(scf::ForOp op) {
+    Value begin = scalars.lookup(op.getLowerBound());
+    Value end = scalars.lookup(op.getUpperBound());
+    Value step = scalars.lookup(op.getStep());
+    auto isLess = [&](Value lhs, Value rhs) {
+      return Condition(b, b.createOrFold<arith::CmpIOp>(
+                              op.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                  : arith::CmpIPredicate::slt,
+                              lhs, rhs));
+    };
+    Value one = arith::ConstantOp::create(b, b.getOneAttr(step.getType()));
+    Value final = arith::SubIOp::create(b, end, one);
+    Value last = arith::SubIOp::create(
+        b, final,
+        b.createOrFold<arith::RemUIOp>(arith::SubIOp::create(b, final, begin),
+                                       step));
+    require((!isLess(begin, end)) |
+                isLess(last, arith::AddIOp::create(b, last, step)),
+            "the loop's counter overflows before it reaches {0}",
+            toIndex(op.getUpperBound()));
   }
 
   void translateIf(scf::IfOp op) {

@@ -22,6 +22,14 @@ static constexpr size_t kMaxSources = 16;
 static constexpr unsigned kMaxBodyOps = 256;
 static constexpr size_t kMaxSplicedPieces = 64;
 
+static bool feedsOnly(Operation *producer, Operation *consumer) {
+  return llvm::all_of(producer->getUses(), [&](OpOperand &use) {
+    return !isDataUse(use) ||
+           (use.getOwner() == consumer &&
+            !cast<DestinationStyleOpInterface>(consumer).isDpsInit(&use));
+  });
+}
+
 /// Whether an op after `from`, up to and including `to`, may update `tensor`.
 static bool isUpdatedBetween(Value tensor, Operation *from, Operation *to) {
   while (isReshape(tensor.getDefiningOp()))
@@ -38,6 +46,9 @@ static bool isUpdatedBetween(Value tensor, Operation *from, Operation *to) {
       if (writer ? !writer.isDpsInit(&use)
                  : !isa<scf::ForOp, scf::YieldOp>(user))
         continue;
+      // An update that only feeds `to` is about to be written in place there.
+      if (writer && user != to && feedsOnly(user, to))
+        continue;
       Operation *at = to->getBlock()->findAncestorOpInBlock(*user);
       if (at && from->isBeforeInBlock(at) && !to->isBeforeInBlock(at))
         return true;
@@ -47,12 +58,14 @@ static bool isUpdatedBetween(Value tensor, Operation *from, Operation *to) {
 }
 
 /// Whether the reads of `producer` may happen at `consumer` instead.
-static bool canDelayReads(AssembleOp producer, Operation *consumer) {
+static bool canDelayReads(Operation *producer, Operation *consumer) {
+  auto assemble = dyn_cast<AssembleOp>(producer);
+  Value unread =
+      assemble && assemble.getOverwrites() ? assemble.getDest() : Value();
   SmallVector<Value> read = llvm::filter_to_vector(
-      ValueRange(producer.getSources()),
-      [](Value source) { return isa<TensorType>(source.getType()); });
-  if (!producer.getOverwrites())
-    read.push_back(producer.getDest());
+      ValueRange(producer->getOperands()), [&](Value operand) {
+        return isa<TensorType>(operand.getType()) && operand != unread;
+      });
   if (read.empty())
     return true;
   return producer->getBlock() == consumer->getBlock() &&
@@ -61,18 +74,65 @@ static bool canDelayReads(AssembleOp producer, Operation *consumer) {
          });
 }
 
-static bool hasShape(Value tensor, const Shape &sizes,
-                     ImplicitLocOpBuilder &b) {
-  // `tensor.dim` ops that say the same thing need not be one value.
-  auto isSame = [&](const Index &lhs, const Index &rhs) {
-    if (lhs.isSameAs(rhs) || lhs.isConstant() || rhs.isConstant())
-      return lhs.isSameAs(rhs);
-    auto first = lhs.materialize(b).getDefiningOp<tensor::DimOp>();
-    auto second = rhs.materialize(b).getDefiningOp<tensor::DimOp>();
-    return first && second && first.getSource() == second.getSource() &&
-           first.getConstantIndex() == second.getConstantIndex();
-  };
-  return llvm::equal(getExtents(b, tensor), sizes, isSame);
+/// Reads through an `expand_shape`, whose coordinates are linear in its
+/// source's.
+static bool readThroughExpansion(ImplicitLocOpBuilder &b, Source &source,
+                                 unsigned numLoops) {
+  auto expand = source.buffer.getDefiningOp<tensor::ExpandShapeOp>();
+  if (!expand || !expand.getSrc().getDefiningOp<AssembleOp>() ||
+      !hasOneDataUse(source.buffer))
+    return false;
+  SmallVector<OpFoldResult> sizes = expand.getMixedOutputShape();
+  Window flat;
+  for (const ReassociationIndices &group : expand.getReassociationIndices()) {
+    flat.push_back(Coordinate::fixed(sizes.size()));
+    Index step = 1;
+    for (int64_t dim : llvm::reverse(group)) {
+      flat.back().steps[dim] = step;
+      step = step * Index(b, sizes[dim]);
+    }
+  }
+  source = {expand.getSrc(), compose(flat, source.window, numLoops)};
+  return true;
+}
+
+/// Moves `op` before `point`, if it can, with the ops that it needs. Only
+/// scalars and `tensor.empty` move along, so that no other read changes its
+/// place.
+static void hoist(Operation *op, Operation *point) {
+  SetVector<Operation *> needed;
+  needed.insert(op);
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Operation *user = needed[next];
+    if (user != op && !isa<tensor::EmptyOp>(user) &&
+        (user->getNumRegions() > 0 || !isMemoryEffectFree(user) ||
+         llvm::any_of(user->getResultTypes(), llvm::IsaPred<TensorType>)))
+      return;
+    for (Value operand : user->getOperands()) {
+      Operation *definition = operand.getDefiningOp();
+      if (definition && definition->getBlock() == point->getBlock() &&
+          !definition->isBeforeInBlock(point))
+        needed.insert(definition);
+    }
+  }
+  SmallVector<Operation *> ordered = needed.takeVector();
+  llvm::sort(ordered, std::mem_fn(&Operation::isBeforeInBlock));
+  for (Operation *moved : ordered)
+    moved->moveBefore(point);
+}
+
+/// Takes a slice of a tensor before that is updated, and not after, which would
+/// need a copy of all of it.
+static void hoistAboveUpdate(AssembleOp op) {
+  if (!op.getOverwrites() || op.getSources().size() != 1 ||
+      !op.getBodies().front().empty())
+    return;
+  for (OpOperand &use : op.getSources().front().getUses()) {
+    auto writer = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
+    if (writer && writer.isDpsInit(&use) &&
+        writer->getBlock() == op->getBlock() && writer->isBeforeInBlock(op))
+      hoist(op, writer);
+  }
 }
 
 namespace {
@@ -98,47 +158,69 @@ public:
         createAssemble(b, op.getDest(), pieces,
                        op.getOverwrites() ? Coverage::Whole : Coverage::Partial)
             .getResult();
-    for (ArrayRef<Piece> update : llvm::reverse(updates))
-      result = createAssemble(b, result, update, Coverage::Partial).getResult();
+    for (auto &[original, parts] : llvm::reverse(updates))
+      result = repeatUpdate(original, parts, result);
     op.getResult().replaceAllUsesWith(result);
     op.erase();
-    for (Operation *producer : fused)
-      if (llvm::none_of(producer->getUses(), isDataUse)) {
-        producer->getResult(0).replaceAllUsesWith(
-            cast<AssembleOp>(producer).getDest());
+    for (Operation *producer : fused) {
+      auto writer = dyn_cast<DestinationStyleOpInterface>(producer);
+      if (writer && llvm::none_of(producer->getUses(), isDataUse))
+        producer->replaceAllUsesWith(writer.getDpsInits());
+      if (producer->use_empty())
         producer->erase();
-      }
+    }
   }
 
 private:
-  /// If `piece` only moves the whole result of another assemble, queues that
-  /// op's pieces with `piece` as their destination.
+  /// Does to `dest` what `original` did to its own destination.
+  Value repeatUpdate(Operation *original, ArrayRef<Piece> parts, Value dest) {
+    if (isa<AssembleOp>(original))
+      return createAssemble(b, dest, parts, Coverage::Partial).getResult();
+    SmallVector<Value> symbols;
+    PieceAttr piece = encodePiece(b, parts.front(), symbols);
+    auto scatter = cast<ScatterOp>(b.clone(*original));
+    scatter.setPieceAttr(piece);
+    scatter.getSymbolsMutable().assign(symbols);
+    scatter.getDestMutable().set(dest);
+    scatter->getResult(0).setType(dest.getType());
+    return scatter.getResult();
+  }
+
+  /// If `piece` only moves the whole result of an assemble or a scatter, queues
+  /// that op's work with `piece` as its destination.
   bool writeInPlace(const Piece &piece, SmallVectorImpl<Piece> &pending) {
     if (!piece.isMove())
       return false;
     const Source &source = piece.sources.front();
-    auto producer = source.buffer.getDefiningOp<AssembleOp>();
-    if (!producer || !hasOneDataUse(source.buffer) ||
-        producer.getPieces().size() > kMaxSplicedPieces ||
+    auto producer = source.buffer.getDefiningOp<DestinationStyleOpInterface>();
+    auto assemble = source.buffer.getDefiningOp<AssembleOp>();
+    auto scatter = source.buffer.getDefiningOp<ScatterOp>();
+    bool isSmall = scatter || (assemble && assemble.getPieces().size() <=
+                                               kMaxSplicedPieces);
+    if (!isSmall || !hasOneDataUse(source.buffer) ||
         !isIdentity(source.window) || !canDelayReads(producer, op) ||
         !hasShape(source.buffer, piece.sizes, b))
       return false;
-    Pieces inner = getPieces(b, producer);
+    Pieces inner =
+        scatter ? Pieces{getPiece(b, scatter)} : getPieces(b, assemble);
     for (Piece &part : inner)
       part.dest = compose(piece.dest, part.dest, part.sizes.size());
     fused.insert(producer);
-    if (producer.getOverwrites()) {
+    if (assemble && assemble.getOverwrites()) {
       llvm::append_range(pending, llvm::reverse(inner));
       return true;
     }
-    updates.push_back(std::move(inner));
+    updates.emplace_back(producer, std::move(inner));
     pending.push_back(piece);
-    pending.back().sources.front().buffer = producer.getDest();
+    pending.back().sources.front().buffer = producer.getDpsInits()[0];
     return true;
   }
 
   /// Computes a source's elements in the body of `piece`, where that is cheap.
   void inlineProducer(Piece &piece, size_t position) {
+    Operation *view = piece.sources[position].buffer.getDefiningOp();
+    if (readThroughExpansion(b, piece.sources[position], piece.sizes.size()))
+      fused.insert(view);
     Source source = piece.sources[position];
     auto producer = source.buffer.getDefiningOp<AssembleOp>();
     if (!producer || !producer.getOverwrites() ||
@@ -184,7 +266,7 @@ private:
   ImplicitLocOpBuilder b;
   llvm::SetVector<Operation *> fused;
   /// Partial updates that follow the op, last one first.
-  SmallVector<Pieces, 0> updates;
+  SmallVector<std::pair<Operation *, Pieces>, 0> updates;
   std::deque<Region> bodies;
 };
 
@@ -196,6 +278,8 @@ struct Fuse : impl::FusePassBase<Fuse> {
       if (op.getResult())
         ops.push_back(op);
     });
+    for (AssembleOp op : ops)
+      hoistAboveUpdate(op);
     for (AssembleOp op : ops)
       Fuser(op).run();
   }

@@ -186,8 +186,15 @@ static void legalize(Operation *op) {
           op->getDialect()) ||
       op->getNumResults() != 1 || isa<ShapedType>(op->getResult(0).getType()))
     return;
+  // A broken promise not to overflow would make a size or an index poison.
+  if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
+    op->setAttr(flagged.getIntegerOverflowAttrName(),
+                arith::IntegerOverflowFlagsAttr::get(
+                    op->getContext(), arith::IntegerOverflowFlags::none));
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  if (needsWidening(op) && !(op = widenFloats(b, op)))
+  if (needsWidening(op))
+    op = widenFloats(b, op);
+  if (!op)
     return;
   b.setInsertionPoint(op);
   Type type = op->getResult(0).getType();

@@ -113,20 +113,13 @@ private:
       places[result] = memory;
   }
 
-  /// Places `block`, and moves what it yields to the places of `results`.
-  void placeRegion(Block &block, ResultRange results) {
-    place(block);
+  /// Moves what `block` yields to the places of `results`.
+  void placeYield(Block &block, ResultRange results) {
     b.setInsertionPoint(block.getTerminator());
     for (auto [yielded, result] :
-         llvm::zip(block.getTerminator()->getOpOperands(), results)) {
-      if (!isTensor(yielded))
-        continue;
-      if (!places.contains(result)) {
-        Memory memory = settle(yielded, target);
-        places[result] = memory;
-      }
-      moveTo(yielded, places[result]);
-    }
+         llvm::zip(block.getTerminator()->getOpOperands(), results))
+      if (isTensor(yielded))
+        moveTo(yielded, places.lookup(result));
   }
 
   void placeLoop(scf::ForOp loop) {
@@ -137,13 +130,31 @@ private:
       places[loop.getTiedLoopResult(&init)] = memory;
       places[loop.getTiedLoopRegionIterArg(&init)] = memory;
     }
-    placeRegion(*loop.getBody(), loop.getResults());
+    place(*loop.getBody());
+    placeYield(*loop.getBody(), loop.getResults());
   }
 
   void placeBranch(scf::IfOp branch) {
     for (Region &region : branch->getRegions())
       if (!region.empty())
-        placeRegion(region.front(), branch.getResults());
+        place(region.front());
+    if (branch.getNumResults() == 0)
+      return;
+    for (auto [result, first, second] :
+         llvm::zip(branch.getResults(), branch.thenYield().getOperands(),
+                   branch.elseYield().getOperands())) {
+      // An update stays where its destination is, and the other side comes to
+      // it.
+      auto update = second.getDefiningOp<AssembleOp>();
+      bool isUpdate = second.getDefiningOp<ScatterOp>() ||
+                      (update && !update.getOverwrites());
+      auto known =
+          places.find(isUpdate || !places.contains(first) ? second : first);
+      Memory memory = known == places.end() ? target : known->second;
+      places[result] = memory;
+    }
+    for (Region &region : branch->getRegions())
+      placeYield(region.front(), branch.getResults());
   }
 
   ImplicitLocOpBuilder b;

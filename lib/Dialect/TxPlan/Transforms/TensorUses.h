@@ -8,6 +8,7 @@
 #define TENSORX_LIB_DIALECT_TXPLAN_TRANSFORMS_TENSORUSES_H
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "tensorx/Dialect/TxPlan/IR/Piece.h"
 
 namespace mlir::txplan {
 
@@ -24,6 +25,21 @@ inline bool isDataUse(OpOperand &use) {
 inline bool hasOneDataUse(Value tensor) {
   return llvm::hasSingleElement(
       llvm::make_filter_range(tensor.getUses(), isDataUse));
+}
+
+/// Whether `tensor` is certain to have the extents `sizes`.
+inline bool hasShape(Value tensor, const Shape &sizes,
+                     ImplicitLocOpBuilder &b) {
+  // `tensor.dim` ops that say the same thing need not be one value.
+  auto isSame = [&](const Index &lhs, const Index &rhs) {
+    if (lhs.isSameAs(rhs) || lhs.isConstant() || rhs.isConstant())
+      return lhs.isSameAs(rhs);
+    auto first = lhs.materialize(b).getDefiningOp<tensor::DimOp>();
+    auto second = rhs.materialize(b).getDefiningOp<tensor::DimOp>();
+    return first && second && first.getSource() == second.getSource() &&
+           first.getConstantIndex() == second.getConstantIndex();
+  };
+  return llvm::equal(getExtents(b, tensor), sizes, isSame);
 }
 
 } // namespace mlir::txplan
