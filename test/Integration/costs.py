@@ -58,8 +58,17 @@ return %x{length} : !t
 }}"""
 
 
+index = "%i{n} = arith.constant dense<{n}> : tensor<1xi32>\n"
 update = "tx.set_value %v into {old}[{n}] : tensor<i16> into !t"
-branch = f"scf.if %c -> !t {{{{ %u = {update} scf.yield %u : !t }}}} else {{{{ scf.yield {{old}} : !t }}}}"
-for length, step in [(1500, update), (48, branch)]:
+branch = "scf.if %c -> !t {{ %u = " + update + " scf.yield %u : !t }} "
+branch += "else {{ scf.yield {old} : !t }}"
+scatter = "tx.put_along_axis axis(0) {old}, %i{n}, %v : (!t, tensor<1xi32>, tensor<i16>) -> !t"
+for length, step in [(1500, update), (300, branch), (600, scatter)]:
     expected = np.r_[[7] * length, x[length:]]
-    check("main", [x, np.bool_(True)], expected, source=chain(length, "{new} = " + step))
+    check(
+        "main",
+        [x, np.bool_(True)],
+        expected,
+        scratch=5 * length,
+        source=chain(length, index + "{new} = " + step),
+    )

@@ -1,4 +1,4 @@
-// Each op just under and over 2^31 elements, and over 2^32. It needs 9 GB of memory.
+// Each op just under and over 2^31 elements, and all but matrix_rank over 2^32. It needs 10 GB.
 
 // REQUIRES: huge && (target-cpu || target-cuda)
 // RUN: %run %s --input=2147483646 | FileCheck %s
@@ -40,6 +40,21 @@ func.func @main(%n: index) -> (tensor<4xi8>, tensor<4xi8>, tensor<4xi8>, tensor<
   %before = arith.subi %head, %c2 : index
   %afterAll = tensor.extract_slice %all[0, %before] [1, 2] [1, 1] : tensor<1x?xi8> to tensor<2xi8>
   return %afterConcat, %afterSet, %afterPut, %afterAll : tensor<4xi8>, tensor<4xi8>, tensor<4xi8>, tensor<2xi8>
+}
+
+// RUN: %run %s --entry=rank --input=64 | FileCheck %s --check-prefix=RANK
+// RUN: %run %s --entry=rank --input=65 | FileCheck %s --check-prefix=RANK
+// RANK: dense<[1, 0]>
+func.func @rank(%batch: index) -> tensor<2xi64> {
+  %c2 = arith.constant 2 : index
+  %one = arith.constant 1.0 : f32
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %ones = tensor.splat %one[%batch] : tensor<?x33554431x1xf32>
+  %x = tx.set_value %zero into %ones[-1] : tensor<f32> into tensor<?x33554431x1xf32>
+  %ranks = tx.matrix_rank %x tol(%zero) : (tensor<?x33554431x1xf32>, tensor<f32>) -> tensor<?xi64>
+  %first = arith.subi %batch, %c2 : index
+  %last = tensor.extract_slice %ranks[%first] [2] [1] : tensor<?xi64> to tensor<2xi64>
+  return %last : tensor<2xi64>
 }
 
 func.func private @tail(%x: tensor<?xi8>) -> tensor<4xi8> {

@@ -13,6 +13,7 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "tensorx/Dialect/TxPlan/IR/TxPlanDialect.h.inc"
 #include "tensorx/Dialect/TxPlan/IR/TxPlanEnums.h.inc"

@@ -13,6 +13,7 @@ include "mlir/IR/EnumAttr.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def TxPlan_Dialect : Dialect {
@@ -170,6 +171,17 @@ def TxPlan_StoreOp : TxPlan_Op<"store"> {
   let assemblyFormat = [{
     $value `into` $buffer attr-dict `:` type($value) `into` type($buffer)
   }];
+}
+
+def TxPlan_DetachOp : TxPlan_Op<"detach", [Pure, SameOperandsAndResultType]> {
+  let summary = "Takes over a tensor's buffer, as if it were a new one";
+  let description = [{
+    It exists only during bufferization, where it ends one set of aliases and
+    starts another. The operand counts as overwritten.
+  }];
+  let arguments = (ins AnyRankedTensor:$source);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
 }
 
 def TxPlan_ConstantOp : TxPlan_Op<"constant", [Pure]> {

@@ -283,16 +283,26 @@ private:
     auto branch = chain.getStart().getDefiningOp<scf::IfOp>();
     if (!branch || chain.isReshaped)
       return;
-    for (Region &side : branch->getRegions()) {
-      OpOperand &yielded = side.front().back().getOpOperand(
-          cast<OpResult>(chain.getStart()).getResultNumber());
-      if (traceInside(yielded, function.getBody()).getStart() == own)
-        continue;
-      b.setInsertionPoint(yielded.getOwner());
-      yielded.set(
-          createCopy(b, yielded.get(), castTo(yielded.get().getType(), own))
-              .getResult());
-    }
+    unsigned number = cast<OpResult>(chain.getStart()).getResultNumber();
+    OpOperand *updated = &branch.thenYield()->getOpOperand(number);
+    OpOperand *other = &branch.elseYield()->getOpOperand(number);
+    auto isOwn = [&](OpOperand *use) {
+      Chain side = traceInside(*use, function.getBody());
+      return side.getStart() == own && !side.isReshaped;
+    };
+    if (!isOwn(updated))
+      std::swap(updated, other);
+    if (!isOwn(updated) || isOwn(other))
+      return;
+    Value before =
+        traceInside(*updated, *updated->getOwner()->getParentRegion())
+            .getStart();
+    b.setInsertionPoint(other->getOwner());
+    Value value = other->get();
+    other->set(createAssemble(b, castTo(value.getType(), before),
+                              getCopyPiece(value, getExtents(b, value)),
+                              Coverage::Partial)
+                   .getResult());
   }
 
   void reuseCarriedTensors(scf::ForOp loop) {

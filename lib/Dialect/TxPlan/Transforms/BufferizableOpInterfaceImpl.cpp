@@ -86,23 +86,46 @@ struct WritingOpModel
   }
 };
 
-struct StoreOpModel
-    : BufferizableOpInterface::ExternalModel<StoreOpModel, StoreOp> {
+/// An op that reads its tensor, and gives no alias of it.
+template <typename Model, typename OpT>
+struct ConsumingOpModel : BufferizableOpInterface::ExternalModel<Model, OpT> {
   bool bufferizesToMemoryRead(Operation *, OpOperand &,
                               const AnalysisState &) const {
     return true;
   }
 
-  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+  bool bufferizesToMemoryWrite(Operation *op, OpOperand &,
                                const AnalysisState &) const {
-    return false;
+    return isa<DetachOp>(op);
   }
 
   AliasingValueList getAliasingValues(Operation *, OpOperand &,
                                       const AnalysisState &) const {
     return {};
   }
+};
 
+struct DetachOpModel : ConsumingOpModel<DetachOpModel, DetachOp> {
+  FailureOr<BufferLikeType> getBufferType(Operation *op, Value,
+                                          const BufferizationOptions &options,
+                                          const BufferizationState &state,
+                                          SmallVector<Value> &stack) const {
+    return bufferization::getBufferType(op->getOperand(0), options, state,
+                                        stack);
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    auto operands = getBuffers(op, rewriter, options, state);
+    if (failed(operands))
+      return failure();
+    replaceOpWithBufferizedValues(rewriter, op, *operands);
+    return success();
+  }
+};
+
+struct StoreOpModel : ConsumingOpModel<StoreOpModel, StoreOp> {
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
@@ -121,6 +144,7 @@ void txplan::registerBufferizableOpInterfaceExternalModels(
     AssembleOp::attachInterface<WritingOpModel<AssembleOp>>(*context);
     ScatterOp::attachInterface<WritingOpModel<ScatterOp>>(*context);
     RankOp::attachInterface<WritingOpModel<RankOp>>(*context);
+    DetachOp::attachInterface<DetachOpModel>(*context);
     StoreOp::attachInterface<StoreOpModel>(*context);
   });
 }

@@ -41,6 +41,8 @@ struct Bufferize : impl::BufferizePassBase<Bufferize> {
       return success();
     };
     mergeUpdateChains(getOperation());
+    for (Block &block : getOperation().getBody())
+      cutUpdateChains(block);
     bufferization::BufferizationState state;
     if (failed(runOneShotBufferize(getOperation(), options, state)))
       return signalPassFailure();

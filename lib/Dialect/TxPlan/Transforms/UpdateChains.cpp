@@ -7,12 +7,15 @@
 #include "UpdateChains.h"
 
 #include "TensorUses.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::txplan;
 
 /// A merged op reads all its values at once, which keeps them alive for longer.
 static constexpr size_t kMinMergedLength = 32;
+/// A cut copies a value that is still an argument's, so it must pay for itself.
+static constexpr size_t kMinCutLength = 64;
 /// The number of pieces and the location of each op that was merged.
 static constexpr StringLiteral kCountsAttrName = "txplan.counts";
 static constexpr StringLiteral kLocationsAttrName = "txplan.locations";
@@ -57,6 +60,23 @@ void txplan::mergeUpdateChains(Operation *root) {
       chain.push_back(op);
     if (chain.size() >= kMinMergedLength)
       merge(chain);
+  }
+}
+
+void txplan::cutUpdateChains(Block &block) {
+  SmallVector<Value> updated;
+  for (Operation &op : block)
+    if (isa<AssembleOp, ScatterOp, scf::ForOp, scf::IfOp>(op))
+      llvm::copy_if(
+          op.getResults(), std::back_inserter(updated),
+          [](Value result) { return isa<TensorType>(result.getType()); });
+  if (updated.size() < kMinCutLength)
+    return;
+  OpBuilder builder(block.getParentOp()->getContext());
+  for (Value value : updated) {
+    builder.setInsertionPointAfterValue(value);
+    auto detach = DetachOp::create(builder, value.getLoc(), value);
+    value.replaceAllUsesExcept(detach, detach);
   }
 }
 
