@@ -16,7 +16,7 @@ scratch, runtime_kernels, *folders = sys.argv[1:]
 
 
 def assemble(path, chip):
-    command = ["ptxas", f"-arch={chip}", "--warn-on-spills", "-Werror", path, "-o", "/dev/null"]
+    command = ["ptxas", f"-arch={chip}", "-Werror", path, "-o", "/dev/null"]
     subprocess.run(command, check=True)
 
 

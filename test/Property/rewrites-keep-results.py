@@ -1,5 +1,5 @@
 # REQUIRES: numpy
-# RUN: env PYTHONPATH=%S/Inputs %python %s --seed=1000 --count=75 --keep=%t
+# RUN: env PYTHONPATH=%S/Inputs:%S/../Support %python %s --seed=1000 --count=75 --keep=%t
 """Canonicalization changes neither a program's results nor whether it fails."""
 
 from harness import check_seeds, make_parser

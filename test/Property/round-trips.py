@@ -1,5 +1,5 @@
 # REQUIRES: numpy
-# RUN: env PYTHONPATH=%S/Inputs %python %s --seed=2000 --count=25 --keep=%t
+# RUN: env PYTHONPATH=%S/Inputs:%S/../Support %python %s --seed=2000 --count=25 --keep=%t
 """A program is the same after a trip through custom syntax, generic syntax or bytecode."""
 
 from harness import Violation, check_seeds, make_parser

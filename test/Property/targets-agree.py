@@ -1,6 +1,6 @@
 # REQUIRES: numpy
-# RUN: env PYTHONPATH=%S/Inputs %python %s --count=40 --keep=%t
-# RUN: %if cuda %{ env PYTHONPATH=%S/Inputs %python %s \
+# RUN: env PYTHONPATH=%S/Inputs:%S/../Support %python %s --count=40 --keep=%t
+# RUN: %if cuda %{ env PYTHONPATH=%S/Inputs:%S/../Support %python %s \
 # RUN:   --count=40 --targets cuda --keep=%t.cuda %}
 """Every target gives the reference's bits, or its refusal, with and without simplification."""
 

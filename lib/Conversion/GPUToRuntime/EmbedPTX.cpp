@@ -7,7 +7,7 @@
 #include "GPUToRuntime/Launches.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/GPU/Transforms/Passes.h"
+
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "tensorx/Conversion/Passes.h"
 #include "llvm/Support/FileSystem.h"
@@ -16,31 +16,51 @@ namespace mlir::tx {
 #define GEN_PASS_DEF_EMBEDPTXPASS
 #include "tensorx/Conversion/Passes.h.inc"
 
-/// Upstream looks only at the environment, and not in the usual place.
-static StringRef getToolkitPath() {
-  constexpr StringRef kUsual = "/usr/local/cuda";
-  StringRef path = NVVM::getCUDAToolkitPath();
-  return path.empty() && llvm::sys::fs::exists(
-                             kUsual + "/nvvm/libdevice/libdevice.10.bc")
-             ? kUsual
-             : path;
-}
-
-/// Without libdevice, upstream silently leaves its functions undefined.
-static LogicalResult requireMathLibrary(gpu::GPUModuleOp module) {
-  if (!getToolkitPath().empty())
-    return success();
-  return failure(
-      module
-          .walk([](LLVM::CallOp call) -> WalkResult {
-            return emitError(call.getLoc(), "on a GPU, this op needs ")
-                   << call.getCallee().value_or("a function")
-                   << " from libdevice: set CUDA_HOME to a CUDA Toolkit";
-          })
-          .wasInterrupted());
+static std::string getLibdevicePath() {
+  StringRef toolkit = NVVM::getCUDAToolkitPath();
+  return (toolkit.empty() ? "/usr/local/cuda" : toolkit).str() +
+         "/nvvm/libdevice/libdevice.10.bc";
 }
 
 namespace {
+/// Links libdevice only where a kernel calls it. Upstream's serializer fails on
+/// any wrong CUDA_HOME, and without one silently leaves the calls unresolved.
+class PtxSerializer : public LLVM::ModuleToObject {
+public:
+  PtxSerializer(gpu::GPUModuleOp kernels, NVVM::NVVMTargetAttr target)
+      : ModuleToObject(*kernels, target.getTriple(), target.getChip(),
+                       target.getFeatures(), target.getO()) {
+    NVVM::SerializeGPUModuleBase::init();
+  }
+
+private:
+  std::optional<SmallVector<std::unique_ptr<llvm::Module>>>
+  loadBitcodeFiles(llvm::Module &code) override {
+    LLVM::CallOp call;
+    getOperation().walk([&](LLVM::CallOp op) { call = call ? call : op; });
+    SmallVector<std::unique_ptr<llvm::Module>> libraries;
+    if (!call)
+      return libraries;
+    std::string path = getLibdevicePath();
+    if (!llvm::sys::fs::exists(path)) {
+      emitError(call.getLoc(), "on a GPU, this op needs libdevice, but ")
+          << path << " is missing: set CUDA_HOME to a CUDA Toolkit";
+      return std::nullopt;
+    }
+    if (!libraries.emplace_back(loadBitcodeFile(code.getContext(), path)))
+      return std::nullopt;
+    return libraries;
+  }
+
+  FailureOr<SmallVector<char, 0>> moduleToObject(llvm::Module &code) override {
+    FailureOr<llvm::TargetMachine *> machine = getOrCreateTargetMachine();
+    if (failed(machine))
+      return failure();
+    return translateModuleToISA(
+        code, **machine, [&] { return emitError(getOperation().getLoc()); });
+  }
+};
+
 struct EmbedPTX : impl::EmbedPTXPassBase<EmbedPTX> {
   using Base::Base;
 
@@ -50,24 +70,21 @@ struct EmbedPTX : impl::EmbedPTXPassBase<EmbedPTX> {
   }
 
   LogicalResult embed(ModuleOp module) {
-    for (gpu::GPUModuleOp kernels : module.getOps<gpu::GPUModuleOp>())
-      if (failed(requireMathLibrary(kernels)))
-        return failure();
-    gpu::TargetOptions options(getToolkitPath(), {}, {}, {},
-                               gpu::CompilationTarget::Assembly);
-    if (failed(gpu::transformGpuModulesToBinaries(module, nullptr, options)))
-      return failure();
-
-    auto binaries = llvm::to_vector(module.getOps<gpu::BinaryOp>());
-    if (binaries.empty())
+    auto modules = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
+    if (modules.empty())
       return writePTX("");
-    if (binaries.size() > 1)
-      return binaries[1].emitOpError("is a second module of kernels");
-    StringRef ptx = cast<gpu::ObjectAttr>(binaries[0].getObjects()[0])
-                        .getObject()
-                        .getValue()
-                        .rtrim('\0');
-    binaries[0].erase();
+    ArrayAttr targets = modules[0].getTargetsAttr();
+    auto target =
+        targets ? dyn_cast<NVVM::NVVMTargetAttr>(targets[0]) : nullptr;
+    if (!target || modules.size() > 1)
+      return modules[0].emitOpError(
+          "must be the only one, with an NVVM target");
+    std::optional<SmallVector<char, 0>> text =
+        PtxSerializer(modules[0], target).run();
+    if (!text)
+      return failure();
+    StringRef ptx(text->data(), text->size());
+    modules[0].erase();
     HostModule host(module);
     ImplicitLocOpBuilder b(module.getLoc(), module.getContext());
     LLVM::GlobalOp blob =

@@ -3,25 +3,9 @@
 import math
 from dataclasses import dataclass
 
-import ml_dtypes
 import numpy as np
+from harness import DTYPES
 
-DTYPES = {
-    "i1": np.bool_,
-    "i8": np.int8,
-    "ui8": np.uint8,
-    "i16": np.int16,
-    "i32": np.int32,
-    "i64": np.int64,
-    "f16": np.float16,
-    "bf16": ml_dtypes.bfloat16,
-    "f32": np.float32,
-    "f64": np.float64,
-    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
-    "f8E5M2": ml_dtypes.float8_e5m2,
-    "complex<f32>": np.complex64,
-    "complex<f64>": np.complex128,
-}
 SIGNLESS = ["i1", "i8", "i16", "i32", "i64"]
 FLOATS = ["f16", "bf16", "f32", "f64", "f8E4M3FN", "f8E5M2"]
 REDUCIBLE = ["i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"]
