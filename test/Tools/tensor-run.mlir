@@ -21,6 +21,7 @@
 // CHECK: error: {{.*}}[[TEXT]]
 // RUN: %fails tensor-run | FileCheck %s -DTEXT='invalid command line'
 // RUN: %fails tensor-opt --no-such-pass | FileCheck %s -DTEXT='invalid command line'
+// RUN: %fails tensor-opt %s --tx-lower-to-cuda=chips=1 | FileCheck %s -DTEXT='invalid pass pipeline'
 // RUN: %fails tensor-run %s --target=tpu | FileCheck %s -DTEXT='invalid command line'
 // RUN: %fails tensor-run missing.mlir | FileCheck %s -DTEXT='cannot open missing.mlir: No such file'
 // RUN: %fails tensor-opt missing.mlir | FileCheck %s -DTEXT='cannot open missing.mlir: No such file'

@@ -39,6 +39,14 @@ int main(int argc, char **argv) {
     return tx::reportError(std::move(error));
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  // Upstream names a wrong pass option, but does not call it an error.
+  config.setPassPipelineSetupFn(
+      [original = config](PassManager &pm) -> LogicalResult {
+        if (failed(original.setupPassPipeline(pm)))
+          return emitError(UnknownLoc::get(pm.getContext()),
+                           "invalid pass pipeline: see --help");
+        return success();
+      });
   bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();
   auto input = needsInput ? tx::openSource(inputPath)
                           : llvm::MemoryBuffer::getMemBuffer("");
