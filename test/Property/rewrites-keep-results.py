@@ -2,7 +2,7 @@
 # RUN: env PYTHONPATH=%S/Inputs:%S/../Support %python %s --seed=1000 --count=75 --keep=%t
 """Canonicalization changes neither a program's results nor whether it fails."""
 
-from harness import check_seeds, make_parser
+from driver import check_seeds, make_parser
 
 AS_WRITTEN = ["--target=reference", "--simplify=false"]
 

@@ -4,7 +4,7 @@
 # RUN:   --count=40 --targets cuda --keep=%t.cuda %}
 """Every target gives the reference's bits, or its refusal, with and without simplification."""
 
-from harness import check_seeds, make_parser
+from driver import check_seeds, make_parser
 
 parser = make_parser(__doc__)
 parser.add_argument("--targets", nargs="+", default=["cpu", "cuda-emulated"])

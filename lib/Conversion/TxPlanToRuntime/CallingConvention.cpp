@@ -41,8 +41,8 @@ Value tx::storeDLTensor(ImplicitLocOpBuilder &b, Value frame, int64_t word,
   storeWord(b, frame, word + kDeviceWord, isDevice ? kDLCUDA : kDLCPU);
   storeWord(b, frame, word + kRankAndTypeWord, rank | int64_t(dtype) << 32);
   int64_t next = word + kWords;
-  for (auto [field, numbers] : {std::pair(kShapeWord, view.sizes),
-                                std::pair(kStridesWord, view.strides)}) {
+  for (const auto &[field, numbers] : {std::pair(kShapeWord, view.sizes),
+                                       std::pair(kStridesWord, view.strides)}) {
     storeWord(b, frame, word + field,
               toIndex(b, getWordPointer(b, frame, next)));
     for (const Index &number : numbers)
