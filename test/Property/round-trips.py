@@ -2,7 +2,7 @@
 # RUN: env PYTHONPATH=%S/Inputs:%S/../Support %python %s --seed=2000 --count=25 --keep=%t
 """A program is the same after a trip through custom syntax, generic syntax or bytecode."""
 
-from harness import Violation, check_seeds, make_parser
+from driver import Violation, check_seeds, make_parser
 
 # The generic form shows everything, even what a custom printer would drop.
 GENERIC = "--mlir-print-op-generic"
