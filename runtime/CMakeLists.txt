@@ -51,4 +51,17 @@ function(tensorx_add_runtime name sanitizers)
   endif()
 endfunction()
 
-tensorx_add_runtime(TensorXRuntime "")
+tensorx_add_runtime(TensorXRuntimeStatic "")
+
+# Compiled libraries and the programs that call them must share one runtime.
+add_library(TensorXRuntime SHARED $<TARGET_OBJECTS:TensorXRuntimeStatic>)
+tensorx_set_defaults(TensorXRuntime)
+target_link_libraries(TensorXRuntime
+  PUBLIC TensorXRuntimeHeaders
+  PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(TensorXRuntime PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map")
+# A runtime serves every earlier ABI version, so the name never changes.
+set_target_properties(TensorXRuntime PROPERTIES
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")

@@ -4,6 +4,8 @@ tensorx_add_program(tensor-opt
 
 tensorx_add_program(tensor-run
   tensor-run/tensor-run.cpp
-  LINK TensorXExecution TensorXReference TensorXRuntime)
+  LINK TensorXExecution TensorXReference TensorXRuntimeStatic)
+
+add_subdirectory(tensor-compile)
 
 
