@@ -1,4 +1,4 @@
-//===- ThreadPool.h - The threads of a context ----------------------------===//
+//===- ThreadPool.h - Threads that share a range of work ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,16 +7,14 @@
 #ifndef TENSORX_RUNTIME_CPU_THREADPOOL_H
 #define TENSORX_RUNTIME_CPU_THREADPOOL_H
 
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <memory>
 
 namespace tensorx::runtime {
 
 /// Splits ranges evenly over threads, which start when work first needs them.
+/// The pool goes on working in the child of a `fork`.
 class ThreadPool {
 public:
   /// Below this, waking a thread costs more than it saves.
@@ -33,22 +31,12 @@ public:
   int run(int64_t count, int64_t bytes, const Task &task);
 
 private:
-  /// Returns how many threads there are: fewer if the system refuses more.
-  int grow(int wanted);
-  void serve(int self, uint64_t seenRound);
-  void runShare(int self) noexcept;
+  class Crew;
+
+  void abandonInheritedCrew();
 
   int maxThreads;
-  std::vector<std::thread> workers;
-  std::mutex mutex;
-  std::condition_variable started, finished;
-
-  const Task *task = nullptr;
-  int64_t count = 0;
-  int numShares = 0, numPending = 0;
-  uint64_t round = 0;
-  bool isStopping = false;
-  std::exception_ptr failure;
+  std::unique_ptr<Crew> crew;
 };
 
 } // namespace tensorx::runtime
