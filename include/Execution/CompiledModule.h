@@ -7,8 +7,7 @@
 #ifndef TENSORX_EXECUTION_COMPILEDMODULE_H
 #define TENSORX_EXECUTION_COMPILEDMODULE_H
 
-#include "mlir/IR/BuiltinOps.h"
-#include "tensorx/Pipelines/Pipelines.h"
+#include "tensorx/Execution/ObjectCode.h"
 #include "tensorx/Runtime.h"
 #include "tensorx/Support/Array.h"
 
@@ -24,7 +23,12 @@ public:
   /// Lowers a copy of `module`. Gives null after emitting a diagnostic.
   static std::unique_ptr<CompiledModule>
   compile(ModuleOp module, const LoweringOptions &options);
+  /// Loads what `compileToObjects` gave in this release, for this CPU.
+  static llvm::Expected<std::unique_ptr<CompiledModule>>
+  load(const ObjectFiles &objects);
   ~CompiledModule();
+
+  const TxModule &getModule() const { return *descriptor; }
 
   /// Null if there is no such function.
   const TxFunction *getFunction(StringRef name) const;
@@ -43,6 +47,20 @@ llvm::Expected<SmallVector<Array>> callWithArrays(TxContext *context,
                                                   const TxFunction &function,
                                                   FunctionType type,
                                                   ArrayRef<Array> arguments);
+
+struct Timing {
+  /// The median over batches of calls in a row, each followed by a wait.
+  double secondsPerCall;
+  /// The size of the arguments and results, with in-place ones counted once.
+  int64_t bytes;
+};
+
+/// Like `callWithArrays`, but copies to the device once, and then calls
+/// `function` over and over for about a second.
+llvm::Expected<Timing> timeWithArrays(TxContext *context,
+                                      const TxFunction &function,
+                                      FunctionType type,
+                                      ArrayRef<Array> arguments);
 
 } // namespace mlir::tx
 

@@ -3,4 +3,6 @@ tensorx_add_library(TensorXExecution
   CompiledModule.cpp
   Literal.cpp
   Npy.cpp
+  ObjectCode.cpp
+  SourceFile.cpp
   LINK TensorXPipelines TensorXSupport)

@@ -6,6 +6,8 @@
 
 #include "tensorx/Execution/CompiledModule.h"
 
+#include <chrono>
+
 using namespace mlir;
 using namespace mlir::tx;
 
@@ -25,19 +27,62 @@ public:
 
   llvm::Expected<SmallVector<Array>> run(FunctionType type,
                                          ArrayRef<Array> arguments) {
+    if (!llvm::equal(arguments, type.getInputs(),
+                     [](const Array &array, Type input) {
+                       return isInstanceOf(array.getType(), input);
+                     }))
+      return makeError("the arguments do not fit ", type);
     for (const Array &argument : arguments)
       add(argument);
     if (llvm::Error error = addResults(type.getResults()))
       return error;
-    const DLTensor *results = tensors.data() + arguments.size();
-    if (!moveToDevice() ||
-        txCall(context, &function, tensors.data(), results) != TxSuccess ||
-        txSynchronize(context) != TxSuccess || !fetchResults())
+    if (!moveToDevice() || !callAndWait(1) || !fetchResults())
       return makeError(txContextError(context));
     return SmallVector<Array>(ArrayRef(arrays).drop_front(arguments.size()));
   }
 
+  /// Repeats the call that `run` made.
+  llvm::Expected<Timing> time() {
+    // A batch this long hides the clock, and the wait at its end.
+    constexpr double kBatchSeconds = 0.02, kTotalSeconds = 1;
+    constexpr size_t kMinBatches = 5;
+    std::vector<double> samples;
+    int64_t calls = 1;
+    for (double total = 0;
+         total < kTotalSeconds || samples.size() < kMinBatches;) {
+      auto start = std::chrono::steady_clock::now();
+      if (!callAndWait(calls))
+        return makeError(txContextError(context));
+      std::chrono::duration<double> taken =
+          std::chrono::steady_clock::now() - start;
+      total += taken.count();
+      if (samples.empty() && taken.count() < kBatchSeconds)
+        calls *= 2;
+      else
+        samples.push_back(taken.count() / static_cast<double>(calls));
+    }
+    llvm::sort(samples);
+    return Timing{samples[samples.size() / 2], countBytes()};
+  }
+
 private:
+  bool callAndWait(int64_t calls) {
+    for (int64_t call = 0; call < calls; ++call)
+      if (txCall(context, &function, tensors.data(),
+                 tensors.data() + function.numArguments) != TxSuccess)
+        return false;
+    return txSynchronize(context) == TxSuccess;
+  }
+
+  int64_t countBytes() const {
+    int64_t bytes = 0;
+    for (auto [position, array] : llvm::enumerate(arrays))
+      if (position < static_cast<size_t>(function.numArguments) ||
+          function.parameters[position].inPlace < 0)
+        bytes += array.getNumBytes();
+    return bytes;
+  }
+
   void add(const Array &array) {
     const TxParameter &parameter = function.parameters[arrays.size()];
     DLTensor &tensor = tensors.emplace_back();
@@ -116,10 +161,15 @@ private:
 llvm::Expected<SmallVector<Array>>
 tx::callWithArrays(TxContext *context, const TxFunction &function,
                    FunctionType type, ArrayRef<Array> arguments) {
-  if (!llvm::equal(arguments, type.getInputs(),
-                   [](const Array &array, Type input) {
-                     return isInstanceOf(array.getType(), input);
-                   }))
-    return makeError("the arguments do not fit ", type);
   return ArrayCall(context, function).run(type, arguments);
+}
+
+llvm::Expected<Timing> tx::timeWithArrays(TxContext *context,
+                                          const TxFunction &function,
+                                          FunctionType type,
+                                          ArrayRef<Array> arguments) {
+  ArrayCall call(context, function);
+  if (llvm::Error error = call.run(type, arguments).takeError())
+    return error;
+  return call.time();
 }

@@ -35,7 +35,17 @@ TxStatus TxContext::setError(TxStatus status, const char *message) noexcept {
   return status;
 }
 
+const char txRuntimeHasAbiVersion1 = 1;
+
 uint32_t txAbiVersion() { return TX_ABI_VERSION; }
+
+int32_t txDeviceCapability(int32_t device) {
+  try {
+    return queryCapability(getSystemLibraries(), device);
+  } catch (const std::exception &) {
+    return 0;
+  }
+}
 
 TxStatus txContextCreate(const TxContextOptions *options, TxContext **context) {
   *context = nullptr;

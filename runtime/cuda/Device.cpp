@@ -19,6 +19,13 @@ static int openDevice(const Driver &driver, int ordinal) {
   return device;
 }
 
+int tensorx::runtime::queryCapability(const Libraries &libraries, int ordinal) {
+  Driver driver(libraries.openDriver());
+  int device = openDevice(driver, ordinal);
+  return driver.query(cu::kAttributeMajorVersion, device) * 10 +
+         driver.query(cu::kAttributeMinorVersion, device);
+}
+
 Device::Scope::Scope(Device &device) : driver(device.driver) {
   driver.check(driver.cuCtxPushCurrent(device.primaryContext),
                "select the device");

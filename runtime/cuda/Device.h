@@ -16,6 +16,9 @@
 
 namespace tensorx::runtime {
 
+/// Ten times the major version, plus the minor.
+int queryCapability(const Libraries &libraries, int ordinal);
+
 /// Every method needs a Scope.
 class Device {
 public:

@@ -35,11 +35,7 @@ void DeviceMemory::checkAllocation(int result, size_t bytes) const {
 bool DeviceMemory::usesPool() {
   if (hasProbedPools || !driver.hasPoolFunctions)
     return pool != nullptr;
-  int isSupported = 0;
-  driver.check(driver.cuDeviceGetAttribute(&isSupported,
-                                           cu::kAttributeMemoryPools, device),
-               "query the device");
-  if (isSupported) {
+  if (driver.query(cu::kAttributeMemoryPools, device)) {
     // A pool of our own leaves the default pool's settings to the application.
     cu::PoolProperties properties;
     properties.device = device;

@@ -30,6 +30,12 @@ void Driver::check(int result, const char *action) const {
        " (code ", result, ")");
 }
 
+int Driver::query(int attribute, int device) const {
+  int value = 0;
+  check(cuDeviceGetAttribute(&value, attribute, device), "query the device");
+  return value;
+}
+
 const Libraries &runtime::getSystemLibraries() {
   static const Libraries libraries = {
       [] { return openLibrary("libcuda.so.1", "the CUDA driver"); },

@@ -21,6 +21,7 @@ using Pointer = void *;
 
 inline constexpr int kSuccess = 0;
 inline constexpr int kErrorOutOfMemory = 2;
+inline constexpr int kAttributeMajorVersion = 75, kAttributeMinorVersion = 76;
 inline constexpr int kAttributeMemoryPools = 115;
 inline constexpr int kPoolReleaseThreshold = 4;
 inline constexpr int kMemoryHost = 1, kMemoryDevice = 2;
@@ -92,6 +93,7 @@ struct Driver {
 
   /// Throws unless `result` is success.
   void check(int result, const char *action) const;
+  int query(int attribute, int device) const;
 
   TX_CUDA_REQUIRED_FUNCTIONS(TX_DECLARE_FUNCTION)
   TX_CUDA_POOL_FUNCTIONS(TX_DECLARE_FUNCTION)

@@ -5,20 +5,20 @@
 //===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Parser/Parser.h"
+
 #include "tensorx/Dialect/Tx/Transforms/Passes.h"
 #include "tensorx/Execution/CompiledModule.h"
 #include "tensorx/Execution/Literal.h"
 #include "tensorx/Execution/Npy.h"
-#include "tensorx/InitAll.h"
+#include "tensorx/Execution/SourceFile.h"
 #include "tensorx/Reference/Interpreter.h"
 #include "tensorx/Support/Tool.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/SourceMgr.h"
 
+#include <chrono>
 #include <fstream>
 
 using namespace mlir;
@@ -66,7 +66,13 @@ struct Flags {
       "statistics",
       cl::desc("Print the kernels, allocations and solver calls of the run"),
       cl::cat(category)};
+  cl::opt<bool> benchmark{
+      "benchmark",
+      cl::desc("Print the compile time, the median run time and the bytes a "
+               "second, in place of results"),
+      cl::cat(category)};
 };
+using Context = std::unique_ptr<TxContext, void (*)(TxContext *)>;
 } // namespace
 
 /// Finds the entry, and hides the other functions: they need not be compilable.
@@ -135,25 +141,28 @@ static void printStatistics(const TxStatistics &statistics) {
                << "\nsolver calls: " << statistics.solverCalls << '\n';
 }
 
-static llvm::Expected<SmallVector<Array>>
-runCompiled(const CompiledModule &compiled, func::FuncOp entry,
-            ArrayRef<Array> arguments, const Flags &flags) {
-  const TxFunction *function = compiled.getFunction(entry.getName());
+static llvm::Expected<Context> createContext(const TxFunction &function,
+                                             const Flags &flags) {
   TxContextOptions options = {};
   options.abiVersion = TX_ABI_VERSION;
-  options.target = function->target;
+  options.target = function.target;
   options.maxThreads =
       static_cast<int32_t>(std::min(flags.threads.getValue(), 1024U));
   TxContext *created = nullptr;
   if (txContextCreate(&options, &created) != TxSuccess)
     return makeError("out of host memory");
-  std::unique_ptr<TxContext, void (*)(TxContext *)> context(created,
-                                                            txContextDestroy);
-  auto results = callWithArrays(context.get(), *function,
-                                entry.getFunctionType(), arguments);
-  if (flags.statistics)
-    printStatistics(txContextStatistics(context.get()));
-  return results;
+  return Context(created, txContextDestroy);
+}
+
+static void printTiming(std::chrono::duration<double> compileTime,
+                        const Timing &timing, const Flags &flags) {
+  llvm::outs() << llvm::formatv(
+      "compile time: {0:f1} ms\nmedian run time: {1:f3} us{2}\n"
+      "bandwidth: {3:f3} GB/s, for {4} bytes of arguments and results\n",
+      compileTime.count() * 1e3, timing.secondsPerCall * 1e6,
+      flags.target == RunTarget::CudaEmulated ? " (emulated, not a GPU's)" : "",
+      static_cast<double>(timing.bytes) / timing.secondsPerCall / 1e9,
+      timing.bytes);
 }
 
 static llvm::Error emitResults(ArrayRef<Array> results, const Flags &flags) {
@@ -162,11 +171,38 @@ static llvm::Error emitResults(ArrayRef<Array> results, const Flags &flags) {
             writeNpy(file, results[position]);
           }))
     return error;
+  if (flags.benchmark)
+    return llvm::Error::success();
   for (const Array &result : results.drop_front(flags.outputs.size())) {
     printLiteral(llvm::outs(), result);
     llvm::outs() << '\n';
   }
   return llvm::Error::success();
+}
+
+static llvm::Error runCompiled(const TxFunction &function, FunctionType type,
+                               ArrayRef<Array> arguments,
+                               std::chrono::duration<double> compileTime,
+                               const Flags &flags) {
+  llvm::Expected<Context> context = createContext(function, flags);
+  if (!context)
+    return context.takeError();
+  auto results = callWithArrays(context->get(), function, type, arguments);
+  if (flags.statistics)
+    printStatistics(txContextStatistics(context->get()));
+  if (llvm::Error error =
+          results ? emitResults(*results, flags) : results.takeError())
+    return error;
+  if (!flags.benchmark)
+    return llvm::Error::success();
+  auto timing = timeWithArrays(context->get(), function, type, arguments);
+  if (timing)
+    printTiming(compileTime, *timing, flags);
+  return timing.takeError();
+}
+
+static int finish(llvm::Error error) {
+  return error ? reportError(std::move(error)) : 0;
 }
 
 /// Returns the exit status.
@@ -181,22 +217,24 @@ static int run(ModuleOp module, const Flags &flags) {
   if (!arguments)
     return reportError(arguments.takeError());
 
-  std::unique_ptr<CompiledModule> compiled;
-  if (flags.target != RunTarget::Reference) {
-    Target target = flags.target == RunTarget::Cpu    ? Target::Cpu
-                    : flags.target == RunTarget::Cuda ? Target::Cuda
-                                                      : Target::CudaEmulated;
-    compiled = CompiledModule::compile(
-        module, {target, flags.chip, "", flags.simplify});
-    if (!compiled)
-      return 1;
+  if (flags.target == RunTarget::Reference) {
+    if (flags.benchmark)
+      return finish(makeError("--benchmark needs a target that compiles"));
+    auto results = reference::interpret(*entry, *arguments);
+    return finish(results ? emitResults(*results, flags) : results.takeError());
   }
-  auto results = compiled ? runCompiled(*compiled, *entry, *arguments, flags)
-                          : reference::interpret(*entry, *arguments);
-  if (llvm::Error error =
-          results ? emitResults(*results, flags) : results.takeError())
-    return reportError(std::move(error));
-  return 0;
+
+  Target target = flags.target == RunTarget::Cpu    ? Target::Cpu
+                  : flags.target == RunTarget::Cuda ? Target::Cuda
+                                                    : Target::CudaEmulated;
+  auto start = std::chrono::steady_clock::now();
+  std::unique_ptr<CompiledModule> compiled =
+      CompiledModule::compile(module, {target, flags.chip, "", flags.simplify});
+  if (!compiled)
+    return 1;
+  return finish(runCompiled(*compiled->getFunction(entry->getName()),
+                            entry->getFunctionType(), *arguments,
+                            std::chrono::steady_clock::now() - start, flags));
 }
 
 int main(int argc, char **argv) {
@@ -207,17 +245,6 @@ int main(int argc, char **argv) {
   if (llvm::Error error =
           parseCommandLine(argc, argv, "Compiles a function and runs it\n"))
     return reportError(std::move(error));
-  auto source = openSource(flags.path);
-  if (!source)
-    return reportError(source.takeError());
-
-  DialectRegistry registry;
-  registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(*source), SMLoc());
-  SourceMgrDiagnosticHandler diagnostics(*sources, &context);
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  return module ? run(*module, flags) : 1;
+  return withModule(flags.path,
+                    [&](ModuleOp module) { return run(module, flags); });
 }

@@ -97,6 +97,10 @@ typedef struct TxStatistics {
 /// The TX_ABI_VERSION that the runtime was built with.
 uint32_t txAbiVersion(void);
 
+/// The compute capability of a GPU, such as 90 for `sm_90`, or 0 if there is no
+/// such GPU. It creates no CUDA context.
+int32_t txDeviceCapability(int32_t device);
+
 /// Loads no library and starts no thread: those wait for their first use.
 TxStatus txContextCreate(const TxContextOptions *options, TxContext **context);
 

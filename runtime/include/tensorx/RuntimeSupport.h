@@ -18,6 +18,10 @@ extern "C" {
 
 // NOLINTBEGIN(modernize-use-using, performance-enum-size): this header is C.
 
+/// A runtime defines one of these for each version that it accepts. A compiled
+/// library refers to its own, so it does not load beside an older runtime.
+extern const char txRuntimeHasAbiVersion1;
+
 typedef enum TxMemory {
   TxMemoryHost = 0,
   TxMemoryDevice = 1,
