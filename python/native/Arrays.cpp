@@ -1,0 +1,189 @@
+//===- Arrays.cpp - Views of the arrays of any library --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Arrays.h"
+
+#include "Error.h"
+
+#include <algorithm>
+#include <memory>
+#include <unordered_map>
+
+using namespace tensorx::python;
+
+namespace {
+struct Registry {
+  nb::object describe;
+  /// A null library for a type that is no array.
+  std::unordered_map<PyTypeObject *, std::pair<nb::object, Library *>> types;
+  std::unordered_map<PyObject *, std::unique_ptr<Library>> libraries;
+};
+} // namespace
+
+/// Never destroyed, since that would happen after Python has gone.
+static Registry &getRegistry() {
+  static auto *registry = new Registry;
+  return *registry;
+}
+
+static Library *adopt(const nb::object &adapter) {
+  if (adapter.is_none())
+    return nullptr;
+  auto library = std::make_unique<Library>(adapter);
+  return getRegistry()
+      .libraries.try_emplace(adapter.ptr(), std::move(library))
+      .first->second.get();
+}
+
+void Library::setDescriber(nb::object describe) {
+  getRegistry().describe = std::move(describe);
+}
+
+Library *Library::find(nb::handle object) {
+  Registry &registry = getRegistry();
+  PyTypeObject *type = Py_TYPE(object.ptr());
+  if (auto found = registry.types.find(type); found != registry.types.end())
+    return found->second.second;
+  Library *library = adopt(registry.describe(object));
+  registry.types[type] = {nb::borrow(object.type()), library};
+  return library;
+}
+
+Library &Library::getDefault() {
+  return *find(nb::module_::import_("numpy").attr("empty")(0));
+}
+
+Library::Library(nb::object given)
+    : hasStreams(nb::cast<bool>(given.attr("has_streams"))),
+      isMutable(nb::cast<bool>(given.attr("is_mutable"))),
+      adapter(std::move(given)), exportArray(adapter.attr("export")) {
+  for (nb::handle suspicion : adapter.attr("suspicions"))
+    suspicions.push_back(nb::borrow(suspicion));
+  nb::object capsule = adapter.attr("exchange_api");
+  if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api"))
+    exchange = static_cast<const dlpack::ExchangeApi *>(
+        PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  while (exchange && exchange->version.major != dlpack::kMajorVersion)
+    exchange = exchange->earlier;
+}
+
+bool Operand::isContiguous() const {
+  if (!tensor.strides)
+    return true;
+  int64_t stride = 1;
+  for (int dim = tensor.ndim; dim-- > 0; stride *= shape[dim])
+    if (shape[dim] != 1 && strides[dim] != stride)
+      return std::count(shape, shape + tensor.ndim, 0) > 0;
+  return true;
+}
+
+/// The capsule stays unconsumed, so its own destructor releases the tensor.
+static void readCapsule(Operand &operand) {
+  PyObject *capsule = operand.capsule.ptr();
+  if (PyCapsule_IsValid(capsule, "dltensor")) {
+    operand.tensor =
+        *static_cast<DLTensor *>(PyCapsule_GetPointer(capsule, "dltensor"));
+    return;
+  }
+  auto *versioned = static_cast<dlpack::VersionedTensor *>(
+      PyCapsule_GetPointer(capsule, "dltensor_versioned"));
+  if (!versioned)
+    throw nb::python_error();
+  if (versioned->version.major != dlpack::kMajorVersion)
+    throw Error("has DLPack version " + llvm::Twine(versioned->version.major) +
+                ", but expected 1");
+  operand.tensor = versioned->tensor;
+  operand.isReadOnly =
+      (versioned->flags & (dlpack::kReadOnly | dlpack::kIsCopy)) != 0;
+}
+
+void Library::viewThroughCapsule(Operand &operand) {
+  operand.capsule =
+      nb::steal(PyObject_CallOneArg(exportArray.ptr(), operand.object.ptr()));
+  if (operand.capsule)
+    return readCapsule(operand);
+
+  nb::python_error refusal;
+  nb::object second =
+      adapter.attr("export_otherwise")(operand.object, refusal.value());
+  operand.capsule = second[0];
+  readCapsule(operand);
+  if (nb::object code = second[1]; !code.is_none())
+    operand.tensor.dtype.code = nb::cast<uint8_t>(code);
+}
+
+static void normalize(Operand &operand) {
+  DLTensor &tensor = operand.tensor;
+  if (tensor.ndim < 0 || tensor.ndim > TX_MAX_RANK)
+    throw Error("has rank " + llvm::Twine(tensor.ndim) + ", but the limit is " +
+                llvm::Twine(TX_MAX_RANK));
+  std::copy_n(tensor.shape, tensor.ndim, operand.shape);
+  tensor.shape = operand.shape;
+  if (tensor.strides) {
+    std::copy_n(tensor.strides, tensor.ndim, operand.strides);
+    tensor.strides = operand.strides;
+  }
+  DLDeviceType &type = tensor.device.device_type;
+  if (type == kDLCUDAManaged)
+    type = kDLCUDA;
+  if (type != kDLCPU && type != kDLCUDAHost && type != kDLCUDA)
+    throw Error("is on DLPack device " + llvm::Twine(int(type)) +
+                ", which is neither the CPU nor a CUDA GPU");
+}
+
+void Library::view(Operand &operand) {
+  operand.library = this;
+  if (!exchange || !exchange->view)
+    viewThroughCapsule(operand);
+  else if (exchange->view(operand.object.ptr(), &operand.tensor) != 0)
+    throw nb::python_error();
+  normalize(operand);
+  operand.isReadOnly |= !isMutable;
+}
+
+void Library::check(const Operand &operand) const {
+  for (const nb::object &isSuspect : suspicions)
+    if (isSuspect(operand.object).is(Py_True))
+      adapter.attr("check")(operand.object);
+}
+
+bool Library::allocate(Operand &operand, DLDataType dtype, int32_t device,
+                       const int64_t *shape, int32_t rank) {
+  std::tuple key(dtype.code, dtype.bits, device);
+  auto found = allocators.find(key);
+  if (found == allocators.end())
+    found = allocators
+                .try_emplace(key, adapter.attr("allocator")(dtype.code,
+                                                            dtype.bits, device))
+                .first;
+  if (found->second.is_none())
+    return false;
+  nb::object extents = nb::steal(PyTuple_New(rank));
+  if (!extents)
+    throw nb::python_error();
+  for (int32_t dim = 0; dim < rank; ++dim)
+    PyTuple_SET_ITEM(extents.ptr(), dim, nb::int_(shape[dim]).release().ptr());
+  operand.object = found->second(extents);
+  view(operand);
+  return true;
+}
+
+Stream Library::getCurrentStream(int32_t device) const {
+  Stream stream;
+  if (exchange && hasStreams) {
+    if (exchange->getCurrentStream(kDLCUDA, device, &stream.handle) != 0)
+      throw nb::python_error();
+    return stream;
+  }
+  nb::object current = adapter.attr("current_stream")(device);
+  return {reinterpret_cast<void *>(nb::cast<uintptr_t>(current[0])),
+          current[1]};
+}
+
+void Library::orderBefore(const Operand &operand, const Stream &stream) const {
+  adapter.attr("order_before")(operand.object,
+                               reinterpret_cast<uintptr_t>(stream.handle));
+}

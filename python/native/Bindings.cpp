@@ -1,0 +1,122 @@
+//===- Bindings.cpp - The module tensorx._native --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// tensorx/_native.pyi describes these.
+
+#include "Compile.h"
+#include "Contexts.h"
+#include "Dispatcher.h"
+#include "Error.h"
+#include "tensorx/Execution/CompiledModule.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+using namespace tensorx::python;
+using mlir::tx::CompiledModule;
+
+static std::string toString(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+/// Names and messages hold the user's bytes, which need not be UTF-8.
+static nb::object toText(llvm::StringRef bytes, const char *errors) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), errors));
+}
+
+static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
+                              std::string chip,
+                              const std::optional<nb::bytes> &entry,
+                              std::vector<unsigned> strided) {
+  Request request = {toString(source), toString(name), std::move(chip),
+                     entry ? std::optional(toString(*entry)) : std::nullopt,
+                     std::move(strided)};
+  std::vector<std::string> objects;
+  {
+    nb::gil_scoped_release unlocked;
+    objects = compile(request);
+  }
+  nb::list files;
+  for (const std::string &object : objects)
+    files.append(nb::bytes(object.data(), object.size()));
+  return files;
+}
+
+static std::vector<Entry> load(const std::vector<nb::bytes> &files) {
+  mlir::tx::ObjectFiles objects;
+  for (const nb::bytes &file : files)
+    objects.push_back(toString(file));
+  auto loaded = CompiledModule::load(objects);
+  if (!loaded)
+    throw Error(llvm::toString(loaded.takeError()));
+  std::shared_ptr<const CompiledModule> code = std::move(*loaded);
+  std::vector<Entry> entries;
+  for (const TxFunction &function : llvm::ArrayRef(
+           code->getModule().functions, code->getModule().numFunctions))
+    entries.push_back({code, &function});
+  return entries;
+}
+
+static nb::list describeParameters(const Entry &entry) {
+  const TxFunction &function = *entry.function;
+  nb::list parameters;
+  for (const TxParameter &parameter : llvm::ArrayRef(
+           function.parameters, function.numArguments + function.numResults))
+    parameters.append(parameter.isStrided || parameter.rank == 0);
+  return parameters;
+}
+
+static void defineError(nb::module_ &module) {
+  PyObject *type = PyErr_NewExceptionWithDoc(
+      "tensorx.Error", "A failure to compile or to run, with its location.",
+      PyExc_RuntimeError, nullptr);
+  module.attr("Error") = nb::handle(type);
+  nb::register_exception_translator(
+      [](const std::exception_ptr &failure, void *payload) {
+        try {
+          std::rethrow_exception(failure);
+        } catch (const Error &error) {
+          PyErr_SetObject(static_cast<PyObject *>(payload),
+                          toText(error.what(), "backslashreplace").ptr());
+        }
+      },
+      type);
+}
+
+// NOLINTNEXTLINE: the macro's own names.
+NB_MODULE(_native, module) {
+  // Dispatchers are cached for the life of the process.
+  nb::set_leak_warnings(false);
+  defineError(module);
+
+  nb::class_<Entry>(module, "Entry")
+      .def_prop_ro(
+          "name",
+          [](const Entry &entry) { return nb::bytes(entry.function->name); })
+      .def_prop_ro("location",
+                   [](const Entry &entry) {
+                     return toText(entry.function->location,
+                                   "backslashreplace");
+                   })
+      .def_prop_ro(
+          "num_arguments",
+          [](const Entry &entry) { return entry.function->numArguments; })
+      .def_prop_ro("takes_views", describeParameters);
+  nb::class_<Dispatcher>(module, "Dispatcher")
+      .def(nb::init<std::string, nb::object>())
+      .def("__call__", &Dispatcher::call, nb::arg("arguments"),
+           nb::arg("out").none() = nb::none());
+
+  module.def("compile", compileSource, nb::arg("source"), nb::arg("name"),
+             nb::arg("chip"), nb::arg("entry").none(), nb::arg("strided"));
+  module.def("load", load);
+  module.def("describe_cpu", mlir::tx::describeNativeCpu);
+  module.def("device_capability", txDeviceCapability);
+  module.def("set_describer", Library::setDescriber);
+  module.def("set_max_threads", Context::setMaxThreads);
+  module.def("synchronize", Context::synchronizeAll);
+}

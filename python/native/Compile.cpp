@@ -1,0 +1,120 @@
+//===- Compile.cpp - Compiles source text without Python's lock -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compile.h"
+
+#include "Error.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Parser/Parser.h"
+#include "tensorx/Dialect/Tx/IR/TxOps.h"
+#include "tensorx/Execution/ObjectCode.h"
+#include "tensorx/InitAll.h"
+#include "tensorx/Support/Location.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/thread.h"
+
+using namespace mlir;
+using namespace tensorx;
+
+/// MLIR's parser recurses as deeply as its input nests, and a library cannot
+/// catch the overflow of a stack. Pages that go untouched cost nothing.
+static constexpr int kMaxNesting = 4096;
+static constexpr unsigned kStackBytes = 256 << 20;
+
+/// Gives the first bracket that is too deep, or null.
+static const char *findExcessNesting(StringRef text) {
+  int depth = 0;
+  while (!text.empty()) {
+    if (text.consume_front("//")) {
+      text = text.substr(text.find('\n'));
+    } else if (text.consume_front("\"")) {
+      while (!text.empty() && !text.consume_front("\""))
+        text = text.substr(text.front() == '\\' ? 2 : 1);
+    } else if (!text.consume_front("->") && !text.consume_front("<=") &&
+               !text.consume_front(">=")) {
+      depth += StringRef("([{<").contains(text.front());
+      depth -= StringRef(")]}>").contains(text.front());
+      if (depth > kMaxNesting)
+        return text.data();
+      text = text.drop_front();
+    }
+  }
+  return nullptr;
+}
+
+static void specialize(ModuleOp module, const python::Request &request) {
+  Attribute mark = UnitAttr::get(module.getContext());
+  for (auto function : module.getOps<FunctionOpInterface>()) {
+    if (function.getName() != request.entry) {
+      function.setPrivate();
+      continue;
+    }
+    unsigned numArguments = function.getNumArguments();
+    for (unsigned position : request.strided) {
+      if (position < numArguments)
+        function.setArgAttr(position, tx::TxDialect::kStridedAttrName, mark);
+      else
+        function.setResultAttr(position - numArguments,
+                               tx::TxDialect::kStridedAttrName, mark);
+    }
+  }
+}
+
+static FailureOr<tx::ObjectFiles>
+parseAndCompile(const python::Request &request, raw_ostream &diagnostics) {
+  DialectRegistry registry;
+  tx::registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(request.source, request.name), SMLoc());
+  SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
+  // Upstream would put `<unknown>:0` before a location that is only a name.
+  ScopedDiagnosticHandler named(&context, [&](Diagnostic &diagnostic) {
+    Location loc = diagnostic.getLocation();
+    if (loc->findInstanceOf<FileLineColLoc>())
+      return failure();
+    if (!isa<UnknownLoc>(loc))
+      diagnostics << tx::describeLocation(loc) << ": ";
+    diagnostics << "error: " << diagnostic << '\n';
+    return success();
+  });
+  if (const char *bracket = findExcessNesting(request.source);
+      bracket && !isBytecode({request.source, request.name})) {
+    auto [line, column] =
+        sources.getLineAndColumn(SMLoc::getFromPointer(bracket));
+    diagnostics << request.name << ':' << line << ':' << column
+                << ": error: brackets nest deeper than " << kMaxNesting;
+    return failure();
+  }
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return failure();
+  if (request.entry)
+    specialize(*module, request);
+
+  tx::LoweringOptions options;
+  if (!request.chip.empty()) {
+    options.target = tx::Target::Cuda;
+    options.chip = request.chip;
+  }
+  return tx::compileToObjects(*module, options);
+}
+
+std::vector<std::string> python::compile(const Request &request) {
+
+  FailureOr<tx::ObjectFiles> objects;
+  std::string diagnostics;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    llvm::raw_string_ostream stream(diagnostics);
+    objects = parseAndCompile(request, stream);
+  }).join();
+  if (failed(objects))
+    throw Error(StringRef(diagnostics).rtrim());
+  return std::move(*objects);
+}

@@ -1,0 +1,260 @@
+//===- Dispatcher.cpp - Calls compiled functions on Python's arrays -------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dispatcher.h"
+
+#include "Contexts.h"
+#include "Error.h"
+#include "Numbers.h"
+#include "llvm/ADT/SmallString.h"
+
+#include <cstdlib>
+
+using namespace tensorx::python;
+using llvm::Twine;
+
+static bool isLaunchBlocking() {
+  static const char *const setting = std::getenv("CUDA_LAUNCH_BLOCKING");
+  return setting && llvm::StringRef(setting) == "1";
+}
+
+/// One call. Its operands are the arguments, then the results.
+class Dispatcher::Call {
+public:
+  Call(Dispatcher &dispatcher, const nb::args &arguments, nb::handle out)
+      : dispatcher(dispatcher), numArguments(arguments.size()) {
+    for (nb::handle argument : arguments)
+      add(argument);
+    if (PyTuple_Check(out.ptr()) || PyList_Check(out.ptr()))
+      for (nb::handle result : out)
+        add(result);
+    else if (!out.is_none())
+      add(out);
+  }
+
+  nb::object run() {
+    const Entry &entry = findEntry();
+    function = entry.function;
+    checkCounts();
+    for (size_t position = 0; position < numArguments; ++position)
+      blame(position, [&] { bindArgument(position); });
+    chooseContext();
+    if (function->target != TxTargetCpu)
+      context->keep(entry.code);
+
+    llvm::SmallVector<DLTensor, kFewOperands> tensors;
+    for (size_t position = 0; position < numArguments; ++position)
+      tensors.push_back(operands[position]->tensor);
+    llvm::SmallVector<int64_t, 2 * TX_MAX_RANK> extents;
+    extents.resize_for_overwrite(size_t(function->numResults) * TX_MAX_RANK);
+    context->check(txResultShapes(context->handle, function, tensors.data(),
+                                  extents.data()));
+    const int64_t *shape = extents.data();
+    for (size_t position = numArguments; position < operands.size();
+         ++position) {
+      blame(position, [&] { bindResult(position, shape); });
+      tensors.push_back(operands[position]->tensor);
+      shape += function->parameters[position].rank;
+    }
+    execute(tensors.data());
+    return collectResults();
+  }
+
+private:
+  static constexpr size_t kFewOperands = 8;
+
+  /// Names the operand at `position` in the failure of `work`.
+  template <typename Work>
+  void blame(size_t position, Work work) const {
+    auto fail = [&](const char *problem) {
+      bool isArgument = position < numArguments;
+      throw Error(Twine(dispatcher.name) +
+                  ": error: " + (isArgument ? "argument " : "result ") +
+                  Twine(isArgument ? position : position - numArguments) + " " +
+                  problem);
+    };
+    try {
+      work();
+    } catch (const Error &error) {
+      fail(error.what());
+    } catch (const nb::python_error &error) {
+      if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError))
+        throw;
+      fail((std::string("cannot be used: ") + nb::str(error.value()).c_str())
+               .c_str());
+    }
+  }
+
+  void add(nb::handle object) {
+    size_t position = operands.size();
+    Operand &operand = position < kFewOperands
+                           ? first[position]
+                           : *others.emplace_back(std::make_unique<Operand>());
+    operands.push_back(&operand);
+    operand.object = nb::borrow(object);
+    if (Library *library = object.is_none() ? nullptr : Library::find(object))
+      blame(position, [&] {
+        library->check(operand);
+        library->view(operand);
+      });
+  }
+
+  const Entry &findEntry() {
+    llvm::SmallString<64> key;
+    for (const Operand *operand : operands) {
+      const DLTensor &tensor = operand->tensor;
+      int32_t device = operand->getDevice();
+      key.append({char(tensor.dtype.code), char(tensor.dtype.bits),
+                  char(tensor.ndim * 2 + operand->isContiguous()), char(device),
+                  char(device >> 8)});
+    }
+    key.push_back(char(operands.size() - numArguments));
+    if (auto found = dispatcher.entries.find(key);
+        found != dispatcher.entries.end())
+      return found->second;
+
+    nb::list arguments, results;
+    for (const Operand *operand : operands) {
+      const DLTensor &tensor = operand->tensor;
+      nb::object form = nb::none();
+      if (operand->library)
+        form = nb::make_tuple(tensor.dtype.code, tensor.dtype.bits, tensor.ndim,
+                              !operand->isContiguous(), operand->getDevice());
+      (arguments.size() < numArguments ? arguments : results).append(form);
+    }
+    auto entry = nb::cast<Entry>(dispatcher.choose(arguments, results));
+    return dispatcher.entries.try_emplace(key, entry).first->second;
+  }
+
+  void checkCounts() {
+    size_t numGiven = operands.size() - numArguments;
+    if (numArguments != size_t(function->numArguments))
+      throw Error(Twine(dispatcher.name) + ": error: expected " +
+                  Twine(function->numArguments) + " arguments, but got " +
+                  Twine(numArguments));
+    if (numGiven > 0 && numGiven != size_t(function->numResults))
+      throw Error(Twine(dispatcher.name) + ": error: there are " +
+                  Twine(function->numResults) + " results, but out has " +
+                  Twine(numGiven));
+    while (operands.size() < numArguments + function->numResults)
+      add(nb::none());
+  }
+
+  static void requireArray(const Operand &operand, bool isWritten) {
+    if (!operand.library)
+      throw Error(Twine("is of type ") +
+                  Py_TYPE(operand.object.ptr())->tp_name +
+                  ", but expected an array with __dlpack__");
+    if (isWritten && operand.isReadOnly)
+      throw Error("is read-only, but would be written");
+  }
+
+  void bindArgument(size_t position) {
+    Operand &operand = *operands[position];
+    const TxParameter &parameter = function->parameters[position];
+    bool takesNumber = parameter.rank == 0 && parameter.deviceType == kDLCPU &&
+                       parameter.inPlace < 0;
+    if (parameter.isScalar || (takesNumber && !operand.library))
+      storeNumber(operand, parameter.dtype);
+    else
+      requireArray(operand, parameter.inPlace >= 0);
+  }
+
+  /// The first array on a GPU decides the device and the stream.
+  void chooseContext() {
+    if (function->target == TxTargetCpu) {
+      context = Context::get(kHost);
+      return;
+    }
+    for (const Operand *operand : operands) {
+      if (operand->getDevice() == kHost)
+        continue;
+      if (!leader) {
+        leader = operand;
+        stream = leader->library->getCurrentStream(leader->getDevice());
+      }
+      // Nothing would order another library's later work after this call.
+      if (operand->library != leader->library || !leader->library->hasStreams) {
+        operand->library->orderBefore(*operand, stream);
+        mustWait = true;
+      }
+    }
+    context = Context::get(leader ? leader->getDevice() : 0, stream);
+  }
+
+  void bindResult(size_t position, const int64_t *shape) {
+    Operand &operand = *operands[position];
+    const TxParameter &parameter = function->parameters[position];
+    if (!operand.object.is_none())
+      return requireArray(operand, /*isWritten=*/true);
+    if (parameter.isScalar)
+      return makeScalar(operand, parameter.dtype);
+    if (parameter.inPlace >= 0) {
+      const Operand &argument = *operands[parameter.inPlace];
+      operand.object = argument.object;
+      operand.library = argument.library;
+      operand.tensor = argument.tensor;
+      return;
+    }
+
+    auto allocate = [&](Library *library, int32_t device) {
+      return library && library->allocate(operand, parameter.dtype, device,
+                                          shape, parameter.rank);
+    };
+    if (parameter.deviceType == kDLCUDA) {
+      if (!leader || !allocate(leader->library, leader->getDevice()))
+        throw Error("is on a GPU, where no argument's library can make it: "
+                    "pass out=");
+      if (mustWait)
+        leader->library->orderBefore(operand, stream);
+      return;
+    }
+    for (size_t argument = 0; argument < numArguments; ++argument)
+      if (allocate(operands[argument]->library, kHost))
+        return;
+    allocate(&Library::getDefault(), kHost);
+  }
+
+  void execute(const DLTensor *tensors) {
+    TxStatus status = TxSuccess;
+    {
+      nb::gil_scoped_release unlocked;
+      status =
+          txCall(context->handle, function, tensors, tensors + numArguments);
+      if (status == TxSuccess && (mustWait || isLaunchBlocking()))
+        status = txSynchronize(context->handle);
+    }
+    context->check(status);
+  }
+
+  nb::object collectResults() const {
+    auto getResult = [&](size_t position) {
+      const Operand &operand = *operands[position];
+      return operand.library ? operand.object : loadNumber(operand);
+    };
+    if (function->numResults <= 1)
+      return function->numResults == 0 ? nb::none() : getResult(numArguments);
+    nb::list results;
+    for (size_t position = numArguments; position < operands.size(); ++position)
+      results.append(getResult(position));
+    return nb::tuple(results);
+  }
+
+  Dispatcher &dispatcher;
+  size_t numArguments;
+  Operand first[kFewOperands];
+  std::vector<std::unique_ptr<Operand>> others;
+  llvm::SmallVector<Operand *, kFewOperands> operands;
+  const TxFunction *function = nullptr;
+  const Operand *leader = nullptr;
+  Stream stream;
+  bool mustWait = false;
+  std::shared_ptr<Context> context;
+};
+
+nb::object Dispatcher::call(const nb::args &arguments, nb::handle out) {
+  return Call(*this, arguments, out).run();
+}

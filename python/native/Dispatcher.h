@@ -1,0 +1,43 @@
+//===- Dispatcher.h - Calls compiled functions on Python's arrays ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_PYTHON_NATIVE_DISPATCHER_H
+#define TENSORX_PYTHON_NATIVE_DISPATCHER_H
+
+#include "Arrays.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <memory>
+
+namespace tensorx::python {
+
+/// A compiled function, and what keeps its code loaded.
+struct Entry {
+  std::shared_ptr<const void> code;
+  const TxFunction *function;
+};
+
+/// Chooses a function by the types, ranks, layouts and devices of the operands.
+class Dispatcher {
+public:
+  /// `choose` gives the Entry for a form that is new. `name` starts the errors
+  /// that precede that choice.
+  Dispatcher(std::string name, nb::object choose)
+      : name(std::move(name)), choose(std::move(choose)) {}
+
+  nb::object call(const nb::args &arguments, nb::handle out);
+
+private:
+  class Call;
+
+  std::string name;
+  nb::object choose;
+  llvm::StringMap<Entry> entries;
+};
+
+} // namespace tensorx::python
+
+#endif // TENSORX_PYTHON_NATIVE_DISPATCHER_H

@@ -1,0 +1,126 @@
+//===- Numbers.cpp - Python numbers as scalar arguments and results -------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Numbers.h"
+
+#include "Error.h"
+#include "llvm/ADT/APFloat.h"
+
+#include <cstring>
+
+using namespace tensorx;
+using namespace tensorx::python;
+using llvm::APFloat;
+
+static const llvm::fltSemantics &getSemantics(uint8_t code, unsigned bits) {
+  switch (code) {
+  case kDLBfloat:
+    return APFloat::BFloat();
+  case TxTypeFloat8E4M3FN:
+    return APFloat::Float8E4M3FN();
+  case TxTypeFloat8E5M2:
+    return APFloat::Float8E5M2();
+  default:
+    return bits == 16   ? APFloat::IEEEhalf()
+           : bits == 32 ? APFloat::IEEEsingle()
+                        : APFloat::IEEEdouble();
+  }
+}
+
+static void storeFloat(char *bytes, double value, uint8_t code, unsigned bits) {
+  APFloat number(value);
+  bool rounded = false;
+  number.convert(getSemantics(code, bits), APFloat::rmNearestTiesToEven,
+                 &rounded);
+  std::memcpy(bytes, number.bitcastToAPInt().getRawData(), bits / 8);
+}
+
+static uint64_t loadBits(const char *bytes, unsigned bits) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, bits / 8);
+  return word;
+}
+
+static double loadFloat(const char *bytes, uint8_t code, unsigned bits) {
+  return APFloat(getSemantics(code, bits),
+                 llvm::APInt(bits, loadBits(bytes, bits)))
+      .convertToDouble();
+}
+
+static void checkPython() {
+  if (PyErr_Occurred())
+    throw nb::python_error();
+}
+
+static int64_t getInteger(nb::handle object, DLDataType dtype) {
+  nb::object whole = nb::borrow(object);
+  if (!PyIndex_Check(object.ptr())) {
+    whole = nb::int_(nb::float_(object));
+    if (!whole.equal(object))
+      throw Error(llvm::Twine("is ") + nb::repr(object).c_str() +
+                  ", but expected an integer");
+  }
+  int overflow = 0;
+  int64_t number = PyLong_AsLongLongAndOverflow(whole.ptr(), &overflow);
+  checkPython();
+  bool isSigned = dtype.code == kDLInt;
+  unsigned width = dtype.code == TxTypeBool ? 1 : dtype.bits;
+  if (overflow ||
+      !(isSigned ? llvm::isIntN(width, number) : llvm::isUIntN(width, number)))
+    throw Error(llvm::Twine("is ") + nb::repr(object).c_str() +
+                ", which does not fit in " +
+                (dtype.code == kDLUInt ? "ui" : "i") + llvm::Twine(width));
+  return number;
+}
+
+void python::makeScalar(Operand &operand, DLDataType dtype) {
+  operand.tensor = {};
+  operand.tensor.data = operand.number;
+  operand.tensor.device.device_type = kDLCPU;
+  operand.tensor.dtype = dtype;
+}
+
+void python::storeNumber(Operand &operand, DLDataType dtype) {
+  PyObject *object = operand.object.ptr();
+  if (!PyNumber_Check(object))
+    throw Error(llvm::Twine("is of type ") + Py_TYPE(object)->tp_name +
+                ", but expected a number");
+  makeScalar(operand, dtype);
+  if (dtype.code == kDLInt || dtype.code == kDLUInt ||
+      dtype.code == TxTypeBool) {
+    int64_t number = getInteger(object, dtype);
+    std::memcpy(operand.number, &number, sizeof(number));
+  } else if (dtype.code == kDLComplex) {
+    Py_complex number = PyComplex_AsCComplex(object);
+    checkPython();
+    unsigned bits = dtype.bits / 2;
+    storeFloat(operand.number, number.real, kDLFloat, bits);
+    storeFloat(operand.number + bits / 8, number.imag, kDLFloat, bits);
+  } else {
+    double number = PyFloat_AsDouble(object);
+    checkPython();
+    storeFloat(operand.number, number, dtype.code, dtype.bits);
+  }
+}
+
+nb::object python::loadNumber(const Operand &operand) {
+  const char *bytes = operand.number;
+  unsigned bits = operand.tensor.dtype.bits;
+  switch (uint8_t code = operand.tensor.dtype.code) {
+  case TxTypeBool:
+    return nb::bool_(*bytes != 0);
+  case kDLInt:
+    return nb::int_(llvm::SignExtend64(loadBits(bytes, bits), bits));
+  case kDLUInt:
+    return nb::int_(loadBits(bytes, bits));
+  case kDLComplex:
+    return nb::steal(PyComplex_FromDoubles(
+        loadFloat(bytes, kDLFloat, bits / 2),
+        loadFloat(bytes + bits / 16, kDLFloat, bits / 2)));
+  default:
+    return nb::float_(loadFloat(bytes, code, bits));
+  }
+}

@@ -1,0 +1,68 @@
+"""Keeps compiled code on disk, between processes.
+
+A file appears under its name only when it is whole, and starts with a digest of its key and its
+contents. So neither a crash nor a race leaves anything that would be loaded and is wrong.
+"""
+
+import contextlib
+import functools
+import hashlib
+import marshal
+import os
+import tempfile
+from pathlib import Path
+
+from . import _native
+
+
+def find_directory() -> Path | None:
+    chosen = os.environ.get("TENSORX_CACHE_DIR")
+    if chosen is not None:
+        return Path(chosen) if chosen else None
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    return caches / "tensorx" if caches.is_absolute() else None
+
+
+@functools.cache
+def describe_compiler() -> tuple[object, ...]:
+    build = os.stat(_native.__file__)
+    return build.st_size, build.st_mtime_ns, _native.describe_cpu()
+
+
+def seal(key: str, payload: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + payload).digest() + payload
+
+
+def read(path: Path) -> list[bytes] | None:
+    try:
+        with path.open("rb") as file:
+            # The file is machine code, so another user's is not to be trusted.
+            if os.fstat(file.fileno()).st_uid != os.geteuid():
+                return None
+            stored = file.read()
+    except OSError:
+        return None
+    payload = stored[hashlib.sha256().digest_size :]
+    return list(marshal.loads(payload)) if stored == seal(path.name, payload) else None
+
+
+def write(path: Path, objects: list[bytes]) -> None:
+    # A full or read-only disk costs only time.
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="partial-", dir=path.parent) as folder:
+            partial = Path(folder, path.name)
+            partial.write_bytes(seal(path.name, marshal.dumps(objects)))
+            partial.replace(path)
+
+
+def compile_cached(source: str, name: str, chip: str) -> _native.Entry:
+    """Compiles a module of one function, unless some process has done so before."""
+    key = hashlib.sha256(repr((describe_compiler(), source, name, chip)).encode()).hexdigest()
+    directory = find_directory()
+    objects = read(directory / key) if directory else None
+    if objects is None:
+        objects = _native.compile(source.encode(), name.encode(), chip, None, ())
+        if directory:
+            write(directory / key, objects)
+    return _native.load(objects)[0]

@@ -1,0 +1,50 @@
+"""What the choice of compiled code depends on: all about an array but its shape and memory."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from . import _native
+
+HOST = -1
+
+# DLPack's code and bits give the names in MLIR and in NumPy.
+ELEMENTS = {
+    (0, 8): ("i8", "int8"),
+    (0, 16): ("i16", "int16"),
+    (0, 32): ("i32", "int32"),
+    (0, 64): ("i64", "int64"),
+    (1, 8): ("ui8", "uint8"),
+    (2, 16): ("f16", "float16"),
+    (2, 32): ("f32", "float32"),
+    (2, 64): ("f64", "float64"),
+    (4, 16): ("bf16", "bfloat16"),
+    (5, 64): ("complex<f32>", "complex64"),
+    (5, 128): ("complex<f64>", "complex128"),
+    (6, 8): ("i1", "bool"),
+    (10, 8): ("f8E4M3FN", "float8_e4m3fn"),
+    (12, 8): ("f8E5M2", "float8_e5m2"),
+}
+
+RawForm = tuple[int, int, int, bool, int] | None
+
+
+class Form(NamedTuple):
+    code: int
+    bits: int
+    rank: int
+    is_strided: bool
+    device: int
+
+
+def read_forms(forms: Iterable[RawForm]) -> list[Form | None]:
+    return [form and Form(*form) for form in forms]
+
+
+def find_device(forms: Iterable[Form | None]) -> int:
+    return next((form.device for form in forms if form and form.device != HOST), HOST)
+
+
+def choose_chip(device: int) -> str:
+    """PTX runs on all later chips, and the kernels use nothing newer than `sm_90`."""
+    capability = _native.device_capability(device) or 80
+    return f"sm_{90 if capability >= 90 else 80 if capability >= 80 else 75}"

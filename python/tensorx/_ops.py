@@ -1,0 +1,255 @@
+"""The ops as functions with Paddle's arguments.
+
+Each compiles once for the ranks, types, layouts and devices of its operands. `name` is accepted
+as Paddle accepts it, and has no effect.
+"""
+
+import functools
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, TypeVar
+
+from . import _subscript
+from ._native import Dispatcher, Entry, Error
+from ._program import Program, dispatch, signature
+
+Array = TypeVar("Array")
+Reduction = Literal["assign", "add", "mul", "multiply", "mean", "amin", "amax"]
+
+REDUCTIONS = {name: name for name in ("assign", "add", "mul", "mean", "amin", "amax")} | {
+    "multiply": "mul"
+}
+MAX_PARTS = 16384
+WHOLE = ()
+
+
+@functools.cache
+def concat_function(axis: int) -> Dispatcher:
+    def write(program: Program) -> Entry:
+        if not 1 <= len(program.arguments) <= MAX_PARTS:
+            raise program.fail(f"x has {len(program.arguments)} arrays, but needs 1 to {MAX_PARTS}")
+        inputs = [program.take_array(f"x[{at}]") for at in range(len(program.arguments))]
+        names, result = ", ".join(tensor.name for tensor in inputs), [inputs[0].type]
+        return program.finish(
+            f"tx.concat axis({axis}) {names} : {signature(inputs, result)}", result
+        )
+
+    return dispatch("concat", write)
+
+
+def concat(
+    x: Sequence[Array],
+    axis: SupportsIndex = 0,
+    name: str | None = None,
+    *,
+    out: Array | None = None,
+) -> Array:
+    """Joins arrays of one type and rank along `axis`."""
+    result: Array = concat_function(operator.index(axis))(*x, out=out)
+    return result
+
+
+@functools.cache
+def split_function(axis: int, count: int) -> Dispatcher:
+    def write(program: Program) -> Entry:
+        x = program.take_array("x")
+        sizes, parts = ", ".join(program.take_scalar() for _ in range(count)), [x.type] * count
+        return program.finish(
+            f"tx.split axis({axis}) {x.name} sizes [{sizes}] : {signature([x], parts)}", parts
+        )
+
+    return dispatch("split", write)
+
+
+def resolve_sections(x: Any, sections: int | Sequence[int], axis: int) -> list[int]:
+    def fail(problem: str) -> Error:
+        return Error(f"tensorx.split: error: {problem}")
+
+    def find_extent() -> int:
+        if not -len(x.shape) <= axis < len(x.shape):
+            raise fail(f"axis {axis} is out of range for rank {len(x.shape)}")
+        return int(x.shape[axis])
+
+    count = sections if isinstance(sections, int) else len(sections)
+    if not 1 <= count <= MAX_PARTS:
+        raise fail(f"there are {count} parts, but there must be 1 to {MAX_PARTS}")
+    if isinstance(sections, int):
+        if find_extent() % count:
+            raise fail(f"extent {find_extent()} does not divide into {count} equal parts")
+        return [find_extent() // count] * count
+    sizes = [operator.index(size) for size in sections]
+    if sizes.count(-1) == 1:
+        sizes[sizes.index(-1)] = max(find_extent() - sum(sizes) - 1, 0)
+    return sizes
+
+
+def split(
+    x: Array,
+    num_or_sections: SupportsIndex | Sequence[int],
+    axis: SupportsIndex = 0,
+    name: str | None = None,
+    *,
+    out: Sequence[Array | None] | None = None,
+) -> list[Array]:
+    """Copies `x` into a number of equal parts, or parts of given sizes, of which one may be -1."""
+    sections: Any = num_or_sections
+    is_list = isinstance(sections, Sequence) or getattr(sections, "ndim", 0) > 0
+    axis = operator.index(axis)
+    sizes = resolve_sections(x, sections if is_list else operator.index(sections), axis)
+    parts = split_function(axis, len(sizes))(x, *sizes, out=out)
+    return list(parts) if len(sizes) > 1 else [parts]
+
+
+@functools.cache
+def set_value_function(
+    pattern: _subscript.Indexing | _subscript.PaddleSlice, in_place: bool
+) -> Dispatcher:
+    def write(program: Program) -> Entry:
+        x = program.take_array("x", in_place)
+        value = program.take_array_or_number("value", x.element)
+        numbers = [program.take_scalar() for _ in range(pattern.num_numbers)]
+        target = f"{x.name}[{pattern.spell(x.rank, numbers)}]"
+        return program.finish(
+            f"tx.set_value {value.name} into {target} : {value.type} into {x.type}", [x.type]
+        )
+
+    return dispatch("set_value", write)
+
+
+def set_value(
+    x: Array,
+    value: object,
+    axes: Sequence[int] = (),
+    starts: Sequence[SupportsIndex] = (),
+    ends: Sequence[SupportsIndex] = (),
+    steps: Sequence[SupportsIndex] = (),
+    decrease_axes: Sequence[int] = (),
+    none_axes: Sequence[int] = (),
+    *,
+    index: object = WHOLE,
+    out: Array | None = None,
+) -> Array:
+    """Gives `x` with a slice replaced by an array or a number. `out=x` works in place.
+
+    The slice has the form of Paddle's operator, or is `index`, as in `x[index] = value`.
+    """
+    pattern: _subscript.Indexing | _subscript.PaddleSlice
+    if index is WHOLE:
+        pattern, numbers = _subscript.read_paddle_slice(
+            axes, starts, ends, steps, decrease_axes, none_axes
+        )
+    elif any(map(len, (axes, starts, ends, steps, decrease_axes, none_axes))):
+        raise _subscript.fail("give either index, or axes with their starts and ends")
+    else:
+        pattern, numbers = _subscript.read_indexing(index)
+    function = set_value_function(pattern, out is x)
+    result: Array = function(x, value, *numbers, out=None if out is x else out)
+    return result
+
+
+def set_value_(x: Array, value: object, *slices: Any, **keywords: Any) -> Array:
+    """`set_value` in place."""
+    return set_value(x, value, *slices, **keywords, out=x)
+
+
+@functools.cache
+def put_along_axis_function(
+    axis: int,
+    reduce: str,
+    include_self: bool,
+    broadcast: bool,
+    unique_indices: bool,
+    deterministic: bool,
+    in_place: bool,
+) -> Dispatcher:
+    def write(program: Program) -> Entry:
+        if reduce not in REDUCTIONS:
+            raise program.fail(f"reduce is {reduce!r}, but must be one of {', '.join(REDUCTIONS)}")
+        arr = program.take_array("arr", in_place)
+        indices = program.take_array("indices")
+        operands = [arr, indices, program.take_array_or_number("values", arr.element)]
+        flags = {
+            "include_self = false": not include_self,
+            "broadcast = false": not broadcast,
+            "unique_indices": unique_indices,
+            "deterministic": deterministic,
+        }
+        return program.finish(
+            f"tx.put_along_axis axis({axis}) reduce({REDUCTIONS[reduce]}) "
+            f"{', '.join(tensor.name for tensor in operands)} "
+            f"{{{', '.join(flag for flag, is_set in flags.items() if is_set)}}} "
+            f": {signature(operands, [arr.type])}",
+            [arr.type],
+        )
+
+    return dispatch("put_along_axis", write)
+
+
+def put_along_axis(
+    arr: Array,
+    indices: object,
+    values: object,
+    axis: SupportsIndex,
+    reduce: Reduction = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+    *,
+    unique_indices: bool = False,
+    deterministic: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Gives `arr` with `values`, an array or a number, scattered. `out=arr` works in place.
+
+    On a GPU, a bad index is raised by the next `tensorx.synchronize()`.
+    """
+    in_place = out is arr
+    function = put_along_axis_function(
+        operator.index(axis),
+        reduce,
+        include_self,
+        broadcast,
+        unique_indices,
+        deterministic,
+        in_place,
+    )
+    result: Array = function(arr, indices, values, out=None if in_place else out)
+    return result
+
+
+def put_along_axis_(arr: Array, *arguments: Any, **keywords: Any) -> Array:
+    """`put_along_axis` in place."""
+    return put_along_axis(arr, *arguments, **keywords, out=arr)
+
+
+@functools.cache
+def matrix_rank_function(given: tuple[str, ...], hermitian: bool) -> Dispatcher:
+    def write(program: Program) -> Entry:
+        x = program.take_array("x")
+        tolerances = [program.take_array_or_number(role, "f64") for role in given]
+        rank = max([x.rank - 2, 0, *(tensor.rank for tensor in tolerances)])
+        result = [f"tensor<{'?x' * rank}i64>"]
+        clauses = " ".join(f"{role}({tensor.name})" for role, tensor in zip(given, tolerances))
+        return program.finish(
+            f"tx.matrix_rank {x.name} {clauses} {{{'hermitian' if hermitian else ''}}} "
+            f": {signature([x, *tolerances], result)}",
+            result,
+        )
+
+    return dispatch("matrix_rank", write)
+
+
+def matrix_rank(
+    x: Array,
+    tol: object = None,
+    hermitian: bool = False,
+    atol: object = None,
+    rtol: object = None,
+    name: str | None = None,
+    *,
+    out: Array | None = None,
+) -> Array:
+    """Counts the singular values of each matrix above `tol`, or `max(atol, rtol * largest)`."""
+    tolerances = {"tol": tol, "atol": atol, "rtol": rtol}
+    given = {role: value for role, value in tolerances.items() if value is not None}
+    result: Array = matrix_rank_function(tuple(given), hermitian)(x, *given.values(), out=out)
+    return result

@@ -1,0 +1,25 @@
+"""Settings and waits that belong to no one call."""
+
+import os
+
+from . import _libraries, _native
+
+MAX_THREADS = 1024
+
+
+def synchronize() -> None:
+    """Waits for the GPU work of this thread's calls, and raises `Error` for a bad index in it."""
+    _native.synchronize()
+
+
+def set_num_threads(count: int) -> None:
+    """Limits the threads of each call on the CPU. 0 means one for each core."""
+    if not 0 <= count <= MAX_THREADS:
+        raise _native.Error(f"error: expected 0 to {MAX_THREADS} threads, but got {count}")
+    _native.set_max_threads(count)
+
+
+_native.set_describer(_libraries.describe)
+# Launchers such as torchrun set this, so that their workers do not fight over the cores.
+if (_setting := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+    set_num_threads(min(int(_setting), MAX_THREADS))
