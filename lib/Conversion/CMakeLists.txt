@@ -4,6 +4,7 @@ tensorx_add_library(TensorXConversion
   Common/HostModule.cpp
   Common/LLVMLowering.cpp
   Common/LoopNest.cpp
+  Common/Reducer.cpp
   Common/Scatter.cpp
   GPUToRuntime/EmbedPTX.cpp
   GPUToRuntime/EmulateKernels.cpp
