@@ -9,6 +9,10 @@
 
 #include "mlir/Pass/Pass.h"
 
+namespace mlir {
+class RewritePatternSet;
+} // namespace mlir
+
 namespace mlir::tx {
 
 enum class Target : uint8_t { Cpu, Cuda, CudaEmulated };
@@ -18,6 +22,10 @@ inline constexpr StringLiteral kModuleSymbol = "txModule";
 
 /// Reports a chip that the GPU lowering does not know.
 LogicalResult verifyChip(StringRef name, Location loc);
+
+/// The patterns of `--convert-tensor-to-tx`. They create `tx`, `arith`,
+/// `linalg` and `tensor` ops.
+void populateTensorToTxPatterns(RewritePatternSet &patterns);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

@@ -9,6 +9,42 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertTensorToTxPass : Pass<"convert-tensor-to-tx"> {
+  let summary = "Raise concats, slice insertions and scatters to `tx`";
+  let description = [{
+    The way in for existing IR, since the `tx` pipelines do not take
+    `tensor.concat`, `tensor.insert_slice` or `tensor.scatter`. An op is raised
+    only where a `tx` op means the same, and is otherwise left as it is. Run it
+    before any `--tx-lower-to-*` pipeline.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect", "::mlir::tx::TxDialect"
+  ];
+}
+
+def ConvertTxToLinalgPass : Pass<"convert-tx-to-linalg", "::mlir::ModuleOp"> {
+  let summary = "Lower `tx` to upstream dialects, on tensors";
+  let description = [{
+    The way out for compilers with their own back end. No `tx` op or attribute
+    remains, and the result calls no runtime: `tx.matrix_rank` becomes a call
+    of a private function in the same module. Rules that only run-time numbers
+    decide become `cf.assert`. Run `--canonicalize` before it for the zero-size
+    rewrites, and One-Shot Bufferize after it.
+  }];
+  let options = [
+    Option<"emitAsserts", "emit-asserts", "bool", "true",
+           "Check run-time rules with cf.assert">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::func::FuncDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def ConvertTxToTxPlanPass : Pass<"convert-tx-to-txplan", "::mlir::func::FuncOp"> {
   let summary = "Resolve slicing and broadcasting into explicit windows";
   let description = [{

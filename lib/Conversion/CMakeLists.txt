@@ -6,12 +6,16 @@ tensorx_add_library(TensorXConversion
   Common/LoopNest.cpp
   Common/Reducer.cpp
   Common/Scatter.cpp
+  Common/TensorBuilders.cpp
   GPUToRuntime/EmbedPTX.cpp
   GPUToRuntime/EmulateKernels.cpp
   GPUToRuntime/KernelsToNVVM.cpp
   GPUToRuntime/Launches.cpp
   HostToLLVM/EmitEntryPoints.cpp
   HostToLLVM/HostToLLVM.cpp
+  TensorToTx/InsertSlice.cpp
+  TensorToTx/Scatter.cpp
+  TensorToTx/TensorToTx.cpp
   TxPlanToCPU/TxPlanToCPU.cpp
   TxPlanToGPU/Assemble.cpp
   TxPlanToGPU/Launcher.cpp
@@ -20,6 +24,12 @@ tensorx_add_library(TensorXConversion
   TxPlanToRuntime/CallingConvention.cpp
   TxPlanToRuntime/Transfers.cpp
   TxPlanToRuntime/TxPlanToRuntime.cpp
+  TxToLinalg/ConcatAndSplit.cpp
+  TxToLinalg/MatrixRank.cpp
+  TxToLinalg/PutAlongAxis.cpp
+  TxToLinalg/RankSolver.cpp
+  TxToLinalg/SetValue.cpp
+  TxToLinalg/TxToLinalg.cpp
   TxToTxPlan/PutAlongAxis.cpp
   TxToTxPlan/TxToTxPlan.cpp
   TxToTxPlan/UpstreamOps.cpp
