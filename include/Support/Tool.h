@@ -23,6 +23,10 @@ void installErrorHandlers();
 /// Prints `error`, with a prefix unless it has a location. Returns status 1.
 int reportError(llvm::Error error);
 
+/// Moves the options registered so far from `--help` to `--help-hidden`, except
+/// for those named in `shown`. They all still parse.
+void hideOptions(ArrayRef<StringRef> shown = {});
+
 llvm::Error parseCommandLine(int argc, char **argv, StringRef overview);
 
 /// Opens MLIR text or bytecode. `-` is the standard input.

@@ -7,6 +7,7 @@
 #include "tensorx/Support/Tool.h"
 
 #include "tensorx/Support/Array.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
@@ -64,6 +65,20 @@ int tx::reportError(llvm::Error error) {
   llvm::errs() << (StringRef(message).contains(": error: ") ? "" : "error: ")
                << message << '\n';
   return 1;
+}
+
+void tx::hideOptions(ArrayRef<StringRef> shown) {
+  auto &options = llvm::cl::getRegisteredOptions();
+  // An option may have many names, as the list of passes does.
+  llvm::SmallPtrSet<llvm::cl::Option *, 32> kept;
+  for (StringRef name : shown)
+    kept.insert(options.lookup(name));
+  for (StringRef name : {"help", "help-hidden", "version"})
+    kept.insert(options.lookup(name));
+  for (llvm::cl::Option *option : llvm::make_second_range(options))
+    if (!kept.contains(option) &&
+        option->getOptionHiddenFlag() == llvm::cl::NotHidden)
+      option->setHiddenFlag(llvm::cl::Hidden);
 }
 
 llvm::Error tx::parseCommandLine(int argc, char **argv, StringRef overview) {

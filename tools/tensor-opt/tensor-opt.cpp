@@ -18,6 +18,36 @@
 using namespace mlir;
 namespace cl = llvm::cl;
 
+/// The options that `--help` shows. One pass stands for the list of them all.
+static constexpr StringRef kShownOptions[] = {
+    "allow-unregistered-dialect",
+    "canonicalize",
+    "dump-pass-pipeline",
+    "emit-bytecode",
+    "list-passes",
+    "load-dialect-plugin",
+    "load-pass-plugin",
+    "mlir-disable-threading",
+    "mlir-elide-elementsattrs-if-larger",
+    "mlir-pass-pipeline-crash-reproducer",
+    "mlir-pass-statistics",
+    "mlir-print-debuginfo",
+    "mlir-print-ir-after",
+    "mlir-print-ir-after-all",
+    "mlir-print-ir-after-change",
+    "mlir-print-ir-after-failure",
+    "mlir-print-ir-before",
+    "mlir-print-ir-before-all",
+    "mlir-timing",
+    "o",
+    "pass-pipeline",
+    "run-reproducer",
+    "show-dialects",
+    "split-input-file",
+    "verify-diagnostics",
+    "verify-each",
+    "verify-roundtrip"};
+
 int main(int argc, char **argv) {
   llvm::InitLLVM process(argc, argv);
   tx::installErrorHandlers();
@@ -35,6 +65,7 @@ int main(int argc, char **argv) {
                                   cl::value_desc("filename"), cl::init("-"));
   std::string overview =
       registerCLIOptions("TensorX optimizer driver\n", registry);
+  tx::hideOptions(kShownOptions);
   if (llvm::Error error = tx::parseCommandLine(argc, argv, overview))
     return tx::reportError(std::move(error));
 
