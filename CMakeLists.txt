@@ -1,13 +1,31 @@
 cmake_minimum_required(VERSION 3.25)
+set(parent_version "${CMAKE_PROJECT_VERSION}")
 project(TensorX VERSION 0.1.0 LANGUAGES C CXX)
+# CMake has just given this version to a parent that had none.
+if(NOT PROJECT_IS_TOP_LEVEL AND parent_version STREQUAL "")
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()
 
 option(TENSORX_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORX_BUILD_PYTHON "Build the Python package into python/ of the build tree" OFF)
+option(TENSORX_INSTALL "Add install rules for the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORX_STATIC_TOOLS "Link the tools so that they run without LLVM installed" OFF)
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
-include(TensorXUpstream)
-include(TensorXTargets)
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "TensorX needs MLIR 22, but ${MLIR_DIR} is ${LLVM_PACKAGE_VERSION}")
+endif()
+find_package(Threads REQUIRED)
+find_path(TENSORX_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+find_program(TENSORX_CLANG NAMES clang++ HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED
+  DOC "Compiles the runtime's kernels to PTX")
+
+include(cmake/TensorXUpstream.cmake)
+tensorx_import_upstream(${TENSORX_STATIC_TOOLS})
+include(cmake/TensorXInstall.cmake)
+include(cmake/TensorXTargets.cmake)
 
 # Generated headers land under the same tensorx/ prefix as the written ones.
 add_subdirectory(include "${PROJECT_BINARY_DIR}/include/tensorx")
@@ -19,4 +37,7 @@ if(TENSORX_BUILD_PYTHON)
 endif()
 if(TENSORX_BUILD_TESTS)
   add_subdirectory(test)
+endif()
+if(TENSORX_INSTALL)
+  tensorx_install_package()
 endif()

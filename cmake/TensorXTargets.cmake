@@ -13,12 +13,16 @@ function(tensorx_set_defaults target)
     POSITION_INDEPENDENT_CODE ON
     ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  # A parent's default of `hidden` would leave the shared libraries with no exports.
+  set_property(TARGET ${target} PROPERTY CXX_VISIBILITY_PRESET)
 endfunction()
 
 function(tensorx_use_mlir target)
   tensorx_set_defaults(${target})
-  target_include_directories(${target} PUBLIC "${PROJECT_BINARY_DIR}/prefix")
-  target_include_directories(${target} SYSTEM PUBLIC "${PROJECT_BINARY_DIR}/include")
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/prefix>" $<INSTALL_INTERFACE:include>)
+  target_include_directories(${target} SYSTEM PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
   target_link_libraries(${target} PUBLIC TensorXUpstream)
   # Without a timestamp in it, ccache can reuse what was built on the header.
   target_compile_options(${target} PRIVATE -fno-exceptions
@@ -55,6 +59,7 @@ function(tensorx_add_library name)
   target_precompile_headers(${name} REUSE_FROM TensorXPrecompiled)
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   add_dependencies(${name} TensorXIncGen)
+  tensorx_export(${name} Compiler)
 endfunction()
 
 # tensorx_add_program(<name> <source>... [LINK <library>...])
@@ -69,19 +74,29 @@ function(tensorx_add_program name)
 endfunction()
 
 # tensorx_tablegen(<file.td> "<output> <mlir-tblgen flag>..."...)
+#
+# Upstream's mlir_tablegen comes with modules that write to a parent's cache, and
+# its dependency files break on a path with spaces.
 add_custom_target(TensorXIncGen)
 function(tensorx_tablegen definitions)
-  set(LLVM_TARGET_DEFINITIONS ${definitions})
+  file(GLOB_RECURSE all_definitions "${PROJECT_SOURCE_DIR}/include/*.td")
+  set(includes "${PROJECT_BINARY_DIR}/prefix" ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+  list(TRANSFORM includes PREPEND -I)
   cmake_path(GET definitions PARENT_PATH directory)
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${directory}")
+  set(outputs "")
   foreach(job IN LISTS ARGN)
     separate_arguments(flags UNIX_COMMAND "${job}")
     list(POP_FRONT flags output)
-    cmake_path(APPEND directory "${output}" OUTPUT_VARIABLE output)
-    mlir_tablegen(${output} ${flags}
-      EXTRA_INCLUDES "${PROJECT_BINARY_DIR}/prefix" ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+    set(output "${CMAKE_CURRENT_BINARY_DIR}/${directory}/${output}")
+    add_custom_command(OUTPUT "${output}"
+      COMMAND ${MLIR_TABLEGEN_EXE} ${flags} ${includes} --write-if-changed
+              "${CMAKE_CURRENT_SOURCE_DIR}/${definitions}" -o "${output}"
+      DEPENDS ${MLIR_TABLEGEN_EXE} ${all_definitions}
+      VERBATIM)
+    list(APPEND outputs "${output}")
   endforeach()
   string(MAKE_C_IDENTIFIER "TensorX_${definitions}" target)
-  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
+  add_custom_target(${target} DEPENDS ${outputs})
   add_dependencies(TensorXIncGen ${target})
 endfunction()

@@ -13,7 +13,11 @@ add_custom_target(TensorXRuntimePtx DEPENDS "${ptx}.inc")
 
 add_library(TensorXRuntimeHeaders INTERFACE)
 target_include_directories(TensorXRuntimeHeaders INTERFACE
-  "${CMAKE_CURRENT_SOURCE_DIR}/include" "${TENSORX_DLPACK_INCLUDE_DIR}")
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+  "$<BUILD_INTERFACE:${TENSORX_DLPACK_INCLUDE_DIR}>"
+  $<INSTALL_INTERFACE:include>
+  $<INSTALL_INTERFACE:include/tensorx/third_party>)
+tensorx_export(TensorXRuntimeHeaders Runtime)
 
 # tensorx_add_runtime(<name> <sanitizers>): the tests build sanitized copies.
 function(tensorx_add_runtime name sanitizers)
@@ -65,3 +69,6 @@ target_link_options(TensorXRuntime PRIVATE
 set_target_properties(TensorXRuntime PROPERTIES
   SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+# Its users need no C++ compiler.
+set_property(TARGET TensorXRuntime PROPERTY INTERFACE_COMPILE_FEATURES)
+tensorx_export(TensorXRuntime Runtime)

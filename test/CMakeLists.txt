@@ -1,7 +1,8 @@
 set(TENSORX_TEST_PYTHON python3 CACHE STRING "The Python, with NumPy and ml_dtypes, for tests")
 find_program(TENSORX_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 find_package(CUDAToolkit QUIET)
-add_custom_target(tensorx-test-depends DEPENDS tensor-opt tensor-run)
+add_custom_target(tensorx-test-depends)
+add_dependencies(tensorx-test-depends tensorx-tools)
 
 # tensorx_add_suite(<directory> <config> <target>): Integration/ is one suite for each target.
 function(tensorx_add_suite directory config target)
