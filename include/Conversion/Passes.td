@@ -29,8 +29,9 @@ def ConvertTxToLinalgPass : Pass<"convert-tx-to-linalg", "::mlir::ModuleOp"> {
     The way out for compilers with their own back end. No `tx` op or attribute
     remains, and the result calls no runtime: `tx.matrix_rank` becomes a call
     of a private function in the same module. Rules that only run-time numbers
-    decide become `cf.assert`. Run `--canonicalize` before it for the zero-size
-    rewrites, and One-Shot Bufferize after it.
+    decide become `cf.assert`. It needs no pass before it, though
+    `--tx-canonicalize-zero-size` shortens its output. One-Shot Bufferize can
+    follow directly.
   }];
   let options = [
     Option<"emitAsserts", "emit-asserts", "bool", "true",

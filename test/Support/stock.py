@@ -51,8 +51,6 @@ class Driver:
         self.define(f"call @{function}({stream}, {address}, {size}) : (i32, index, index) -> index")
 
     def read(self, kind, array):
-        if not isinstance(array, np.ndarray):
-            return self.constant(array, kind)
         memref, (extents, _) = kind.replace("tensor", "memref"), parse_type(kind)
         sizes = [self.constant(n) for n, text in zip(array.shape, extents) if text == "?"]
         buffer = self.define(f"memref.alloc({', '.join(sizes)}) : {memref}")
@@ -105,16 +103,16 @@ def runner_command():
 
 
 def run(program, inputs, options="", stock_flags=()):
-    """The results of @main, which are tensors, or None if an assert stops it."""
+    """The results of @main, a function on tensors, or None if an assert stops it."""
     header = re.search(r"func.func @main\((.*?)\)\s*->(.*?)\{\n", program, re.DOTALL)
-    parameters = re.findall(rf"%\w+: ({TYPE}|\w+)", header[1])
+    parameters = re.findall(TYPE, header[1])
     results = re.findall(TYPE, header[2])
     driver = Driver().text(parameters, inputs, results)
     lowered = pipe(["tensor-opt", f"--convert-tx-to-linalg={options}"], program + driver)
     with tempfile.TemporaryDirectory() as folder:
         source, given, produced = (Path(folder, name) for name in ("main.mlir", "in", "out"))
         source.write_text(pipe(["mlir-opt", *stock_flags, *PIPELINE], lowered))
-        given.write_bytes(b"".join(x.tobytes() for x in inputs if isinstance(x, np.ndarray)))
+        given.write_bytes(b"".join(x.tobytes() for x in inputs))
         with given.open("rb") as stdin, produced.open("w+b") as stdout:
             command = [*runner_command(), source, "-e", "drive"]
             done = subprocess.run(
