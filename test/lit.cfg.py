@@ -56,7 +56,11 @@ features = {
     "numpy": has_modules("numpy", "ml_dtypes"),
     "paddle": has_modules("paddle"),
     "fuzzers": Path(config.build_root, "bin/fuzz-npy").exists(),
+    "install": config.installs,
+    "plugin": Path(config.build_root, "lib/TensorXPlugin.so").exists(),
+    "git": shutil.which("git"),
     "huge": "huge" in lit_config.params,
+    "slow": "slow" in lit_config.params,
     f"target-{config.run_target}": config.run_target,
 }
 config.available_features.update(name for name, present in features.items() if present)
