@@ -41,9 +41,9 @@ function(tensorx_install_headers)
     DESTINATION include/tensorx COMPONENT Compiler
     FILES_MATCHING PATTERN "*.h" PATTERN "*.inc" PATTERN "*.td" PATTERN CMakeFiles EXCLUDE)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/include/" DESTINATION include COMPONENT Runtime)
-  # In a directory of its own, this copy cannot overwrite or hide the prefix's.
+  # Runtime.h finds this copy beside itself, and it cannot overwrite the prefix's own.
   file(REAL_PATH "${TENSORX_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" dlpack)
-  install(FILES "${dlpack}" DESTINATION include/tensorx/third_party/dlpack COMPONENT Runtime)
+  install(FILES "${dlpack}" DESTINATION include/tensorx/dlpack COMPONENT Runtime)
 endfunction()
 
 # Call it once all targets are exported.

@@ -15,8 +15,7 @@ add_library(TensorXRuntimeHeaders INTERFACE)
 target_include_directories(TensorXRuntimeHeaders INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${TENSORX_DLPACK_INCLUDE_DIR}>"
-  $<INSTALL_INTERFACE:include>
-  $<INSTALL_INTERFACE:include/tensorx/third_party>)
+  $<INSTALL_INTERFACE:include>)
 tensorx_export(TensorXRuntimeHeaders Runtime)
 
 # tensorx_add_runtime(<name> <sanitizers>): the tests build sanitized copies.
@@ -56,6 +55,7 @@ function(tensorx_add_runtime name sanitizers)
 endfunction()
 
 tensorx_add_runtime(TensorXRuntimeStatic "")
+set_target_properties(TensorXRuntimeStatic PROPERTIES OUTPUT_NAME TensorXRuntime)
 
 # Compiled libraries and the programs that call them must share one runtime.
 add_library(TensorXRuntime SHARED $<TARGET_OBJECTS:TensorXRuntimeStatic>)

@@ -3,6 +3,9 @@ find_program(TENSORX_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQ
 find_package(CUDAToolkit QUIET)
 add_custom_target(tensorx-test-depends)
 add_dependencies(tensorx-test-depends tensorx-tools)
+if(TENSORX_BUILD_PYTHON)
+  add_dependencies(tensorx-test-depends TensorXPython)
+endif()
 
 # tensorx_add_suite(<directory> <config> <target>): Integration/ is one suite for each target.
 function(tensorx_add_suite directory config target)

@@ -58,6 +58,7 @@ features = {
     "fuzzers": Path(config.build_root, "bin/fuzz-npy").exists(),
     "install": config.installs,
     "plugin": Path(config.build_root, "lib/TensorXPlugin.so").exists(),
+    "python-package": any(Path(config.build_root).glob("python/tensorx/_native*.so")),
     "git": shutil.which("git"),
     "huge": "huge" in lit_config.params,
     "slow": "slow" in lit_config.params,

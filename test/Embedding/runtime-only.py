@@ -12,7 +12,7 @@ cmake, source = snippets("cmake.md", "Only the runtime")
 write_project("app", {"CMakeLists.txt": cmake, "app.c": source})
 configure = ["cmake", "-S", "app", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}"]
 run(*configure, "-DCMAKE_C_FLAGS=-H")
-assert f"{prefix}/include/tensorx/third_party/dlpack/dlpack.h" in run("cmake", "--build", "out")
+assert f"{prefix}/include/tensorx/dlpack/dlpack.h" in run("cmake", "--build", "out")
 run("out/app")
 
 cache = Path("out/CMakeCache.txt").read_text()

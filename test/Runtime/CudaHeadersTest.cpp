@@ -35,6 +35,10 @@ TEST(CudaHeaders, Functions){TX_CUDA_REQUIRED_FUNCTIONS(TX_CHECK)
 
 TEST(CudaHeaders, Constants) {
   EXPECT_EQ(cu::kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(cu::kAttributeMajorVersion,
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  EXPECT_EQ(cu::kAttributeMinorVersion,
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   EXPECT_EQ(cu::kAttributeMemoryPools,
             CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
   EXPECT_EQ(cu::kPoolReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);

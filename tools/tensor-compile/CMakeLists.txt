@@ -4,6 +4,7 @@ tensorx_add_program(tensor-compile
   tensor-compile.cpp
   LINK TensorXExecution)
 add_dependencies(tensor-compile TensorXRuntime)
+tensorx_install_tool(tensor-compile)
 
 cmake_path(GET CMAKE_C_COMPILER FILENAME c_compiler)
 set_source_files_properties(tensor-compile.cpp PROPERTIES

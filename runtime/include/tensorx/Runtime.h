@@ -10,7 +10,7 @@
 // A compiled module describes its functions in a TxModule. To call one, ask
 // txResultShapes for the results' extents, allocate the results, and txCall.
 
-#include <dlpack/dlpack.h>
+#include "dlpack/dlpack.h"
 #include <stddef.h>
 #include <stdint.h>
 
