@@ -1,0 +1,99 @@
+"""Runs the workloads beside their peers, checks the results, and writes a table and a chart."""
+
+import argparse
+import os
+import random
+import re
+import sys
+from pathlib import Path
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+import moves
+import ranks
+import report
+import runners
+import scatters
+import tensorx
+import torch
+from workload import Case
+
+DEFAULT_PEERS = {"cuda": ["PyTorch", "Inductor", "XLA"], "cpu": ["PyTorch", "NumPy"]}
+NUM_NEARBY = 30
+
+
+def parse_flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--target", choices=DEFAULT_PEERS, default="cpu")
+    parser.add_argument("--suite", choices=["listed", "nearby", "sweep"], default="listed")
+    parser.add_argument("--only", default="", help="a regular expression for the names to run")
+    parser.add_argument("--peers", nargs="*", choices=runners.PEERS)
+    parser.add_argument("--seed", type=int, default=1, help="of the data and the nearby shapes")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--batch-seconds", type=float, default=0.05)
+    parser.add_argument("--max-work", type=float, default=2e10, help="batch * size^3, in a sweep")
+    parser.add_argument("--output", type=Path, default=Path("build/benchmarks"))
+    return parser.parse_args()
+
+
+def list_cases(flags: argparse.Namespace) -> list[Case]:
+    shrink = 1 if flags.target == "cuda" else 16
+    if flags.suite == "sweep":
+        return ranks.sweep(flags.max_work)
+    if flags.suite == "listed":
+        return moves.listed(shrink) + scatters.listed(shrink) + ranks.listed(shrink)
+    rng = random.Random(flags.seed)
+    return [
+        (moves.nearby if number % 3 else scatters.nearby)(rng, f"N{number}", shrink)
+        for number in range(1, NUM_NEARBY + 1)
+    ]
+
+
+def measure(case: Case, peers: list[str], rate: float, seconds: float) -> report.Row:
+    def time_ours(dynamic: bool) -> float:
+        runner = runners.ours(work, dynamic)
+        runners.check(work, runner)
+        return runner.time(seconds)
+
+    work = case.make()
+    ours = time_ours(False)
+    dynamic = time_ours(True) if case.has_dynamic_form else None
+    times = {name: run.time(seconds) for name in peers if (run := runners.PEERS[name](work))}
+    return report.Row(case.name, case.description, work.traffic / rate, ours, dynamic, times)
+
+
+def main() -> None:
+    flags = parse_flags()
+    cases = [case for case in list_cases(flags) if re.match(flags.only, case.name)]
+    is_gpu = flags.target == "cuda"
+    if not cases or (is_gpu and not torch.cuda.is_available()):
+        sys.exit("error: PyTorch finds no GPU" if cases else "error: --only matches no workload")
+    peers = DEFAULT_PEERS[flags.target] if flags.peers is None else flags.peers
+    torch.set_default_device(flags.target)
+    torch.set_num_threads(flags.threads)
+    tensorx.set_num_threads(flags.threads)
+    torch.manual_seed(flags.seed)
+
+    rate = runners.measure_copy_rate(2**30 if is_gpu else 2**27, flags.batch_seconds)
+    machine = torch.cuda.get_device_name() if is_gpu else f"CPU, {flags.threads} threads"
+    lines = [f"{machine}; copies {rate / 1e9:,.0f} GB/s; microseconds a call.\n"]
+    lines.append(report.format_header(peers))
+    print(*lines, sep="\n")
+    rows = []
+    for number, case in enumerate(cases, 1):
+        print(f"[{number}/{len(cases)}] {case.name}", end="\r", file=sys.stderr)
+        rows.append(measure(case, peers, rate, flags.batch_seconds))
+        lines.append(report.format_row(rows[-1], peers))
+        print(lines[-1], flush=True)
+
+    flags.output.mkdir(parents=True, exist_ok=True)
+    stem = flags.output / f"{flags.target}-{flags.suite}"
+    stem.with_suffix(".md").write_text("\n".join(lines) + "\n")
+    if peers:
+        worst = min(rows, key=lambda row: row.speedup)
+        print(f"\nThe worst ratio is {worst.speedup:.2f}, for {worst.name}.")
+        report.draw_chart(rows, machine, stem.with_suffix(".svg"))
+
+
+if __name__ == "__main__":
+    main()

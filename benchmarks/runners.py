@@ -1,0 +1,130 @@
+"""Ways to run a workload, and the clock."""
+
+import dataclasses
+import functools
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import tensorx
+import torch
+from workload import Workload
+
+NUM_BATCHES = 5
+SLOW_SECONDS = 1.0
+
+
+@dataclasses.dataclass
+class Runner:
+    call: Callable[[], Any]
+    wait: Callable[[], Any]
+
+    def time_batch(self, calls: int) -> float:
+        start = time.perf_counter()
+        for _ in range(calls):
+            self.call()
+        self.wait()
+        return (time.perf_counter() - start) / calls
+
+    def time(self, batch_seconds: float) -> float:
+        """The median over batches of calls in a row. A very slow call is timed once."""
+        self.time_batch(1)
+        once = self.time_batch(1)
+        if once > SLOW_SECONDS:
+            return once
+        calls = max(1, round(batch_seconds / self.time_batch(max(1, round(1e-3 / once)))))
+        return statistics.median(self.time_batch(calls) for _ in range(NUM_BATCHES))
+
+
+def wait_for_torch() -> None:
+    if torch.get_default_device().type == "cuda":
+        torch.cuda.synchronize()
+
+
+def prepare(work: Workload) -> tuple[list[torch.Tensor], torch.Tensor | None]:
+    """Each runner gets its own memory to write."""
+    if work.in_place:
+        return [work.inputs[0].clone(), *work.inputs[1:]], None
+    return work.inputs, torch.empty(tuple(work.result[0]), dtype=work.result[1])
+
+
+def ours(work: Workload, dynamic: bool = False) -> Runner:
+    target: Any = torch.get_default_device().type
+    main = tensorx.compile(work.write(dynamic), target).main
+    inputs, out = prepare(work)
+    return Runner(functools.partial(main, *inputs, out=out), tensorx.synchronize)
+
+
+def eager(work: Workload) -> Runner:
+    inputs, out = prepare(work)
+    return Runner(functools.partial(work.torch, *inputs, out=out), wait_for_torch)
+
+
+def inductor(work: Workload) -> Runner | None:
+    if not work.can_compile:
+        return None
+    torch.compiler.reset()
+    compiled = torch.compile(work.torch, dynamic=False)
+    return Runner(functools.partial(compiled, *prepare(work)[0], out=None), wait_for_torch)
+
+
+def get_memory(tensor: torch.Tensor) -> torch.Tensor:
+    """NumPy has no narrow floats, but a move needs only their bits."""
+    bits = {torch.bfloat16: torch.int16, torch.float8_e4m3fn: torch.uint8}
+    return tensor.view(bits.get(tensor.dtype, tensor.dtype))
+
+
+def numpy(work: Workload) -> Runner | None:
+    if not work.numpy:
+        return None
+    inputs, out = prepare(work)
+    arrays = [get_memory(tensor).numpy() for tensor in inputs]
+    result = None if out is None else get_memory(out).numpy()
+    return Runner(functools.partial(work.numpy, *arrays, out=result), lambda: None)
+
+
+def xla(work: Workload) -> Runner | None:
+    import jax
+
+    if not work.jax:
+        return None
+    jax.config.update("jax_enable_x64", True)
+    function = jax.jit(work.jax, donate_argnums=(0,) if work.in_place else ())
+    wait_for_torch()
+    dense = (x if x.is_contiguous() else x.T for x in work.inputs)
+    arrays = [jax.numpy.array(jax.dlpack.from_dlpack(x), copy=True) for x in dense]
+    last = [None]
+
+    def call() -> None:
+        last[0] = function(*arrays)
+        if work.in_place:
+            arrays[0] = last[0]
+
+    return Runner(call, lambda: jax.block_until_ready(last[0]))
+
+
+PEERS: dict[str, Callable[[Workload], Runner | None]] = {
+    "PyTorch": eager,
+    "Inductor": inductor,
+    "XLA": xla,
+    "NumPy": numpy,
+}
+
+
+def check(work: Workload, runner: Runner) -> None:
+    """Compares our first result with PyTorch's. Moved data must keep its bits."""
+    actual = runner.call()
+    runner.wait()
+    expected = eager(work).call() if work.expected is None else work.expected
+    if work.tolerance:
+        error = (actual.double() - expected.double()).norm() / expected.double().norm()
+        assert error <= work.tolerance, f"the result is off by {error:.2g}"
+    else:
+        assert torch.equal(get_memory(actual), get_memory(expected)), "the result differs"
+
+
+def measure_copy_rate(size: int, batch_seconds: float) -> float:
+    """Bytes read and written in a second."""
+    source, dest = torch.rand(size // 4), torch.empty(size // 4)
+    return 2 * size / Runner(lambda: dest.copy_(source), wait_for_torch).time(batch_seconds)
