@@ -1,15 +1,19 @@
-set(ptx "${PROJECT_BINARY_DIR}/runtime/RankKernels.ptx")
-add_custom_command(OUTPUT "${ptx}" "${ptx}.inc"
-  COMMAND "${TENSORX_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib
-          --cuda-feature=+ptx81 -ffreestanding -fno-exceptions -ffp-contract=off
-          -std=c++17 -O2 -S -I "${CMAKE_CURRENT_SOURCE_DIR}" -MD -MF "${ptx}.d"
-          "${CMAKE_CURRENT_SOURCE_DIR}/cuda/RankKernels.cpp" -o "${ptx}"
-  COMMAND "${CMAKE_COMMAND}" "-DFILE=${ptx}" -P "${PROJECT_SOURCE_DIR}/cmake/QuoteFile.cmake"
-  DEPENDS cuda/RankKernels.cpp
-  DEPFILE "${ptx}.d"
-  COMMENT "Compiling the runtime's kernels to PTX"
-  VERBATIM)
-add_custom_target(TensorXRuntimePtx DEPENDS "${ptx}.inc")
+set(quoted_ptx "")
+foreach(module GroupKernels RankKernels)
+  set(ptx "${PROJECT_BINARY_DIR}/runtime/${module}.ptx")
+  add_custom_command(OUTPUT "${ptx}" "${ptx}.inc"
+    COMMAND "${TENSORX_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib
+            --cuda-feature=+ptx81 -ffreestanding -fno-exceptions -ffp-contract=off
+            -std=c++17 -O2 -S -I "${CMAKE_CURRENT_SOURCE_DIR}" -MD -MF "${ptx}.d"
+            "${CMAKE_CURRENT_SOURCE_DIR}/cuda/${module}.cpp" -o "${ptx}"
+    COMMAND "${CMAKE_COMMAND}" "-DFILE=${ptx}" -P "${PROJECT_SOURCE_DIR}/cmake/QuoteFile.cmake"
+    DEPENDS cuda/${module}.cpp
+    DEPFILE "${ptx}.d"
+    COMMENT "Compiling ${module} to PTX"
+    VERBATIM)
+  list(APPEND quoted_ptx "${ptx}.inc")
+endforeach()
+add_custom_target(TensorXRuntimePtx DEPENDS ${quoted_ptx})
 
 add_library(TensorXRuntimeHeaders INTERFACE)
 target_include_directories(TensorXRuntimeHeaders INTERFACE
@@ -34,9 +38,12 @@ function(tensorx_add_runtime name sanitizers)
     cuda/Device.cpp
     cuda/DeviceMemory.cpp
     cuda/Driver.cpp
+    cuda/GroupEntries.cpp
+    cuda/GroupKernels.cpp
     cuda/MatrixRank.cpp
     cuda/RankKernels.cpp
     cuda/Solver.cpp
+    emulator/Block.cpp
     emulator/Driver.cpp
     emulator/Launch.cpp
     emulator/Machine.cpp
@@ -45,6 +52,8 @@ function(tensorx_add_runtime name sanitizers)
   add_library(${name} STATIC ${sources})
   tensorx_set_defaults(${name})
   add_dependencies(${name} TensorXRuntimePtx)
+  # GCC does not know the kernels' `#pragma unroll`.
+  target_compile_options(${name} PRIVATE -Wno-unknown-pragmas)
   target_include_directories(${name} PRIVATE
     "${CMAKE_CURRENT_FUNCTION_LIST_DIR}" "${PROJECT_BINARY_DIR}/runtime")
   target_link_libraries(${name} PUBLIC TensorXRuntimeHeaders Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,11 +1,16 @@
 tensorx_add_library(TensorXConversion
   Common/ArgumentTable.cpp
+  Common/ControlFlow.cpp
   Common/Elements.cpp
+  Common/Formula.cpp
   Common/HostModule.cpp
   Common/LLVMLowering.cpp
   Common/LoopNest.cpp
+  Common/PieceGroup.cpp
   Common/Reducer.cpp
   Common/Scatter.cpp
+  Common/Steps.cpp
+  Common/Weave.cpp
   Common/TensorBuilders.cpp
   GPUToRuntime/EmbedPTX.cpp
   GPUToRuntime/EmulateKernels.cpp
@@ -17,10 +22,17 @@ tensorx_add_library(TensorXConversion
   TensorToTx/Scatter.cpp
   TensorToTx/TensorToTx.cpp
   TxPlanToCPU/TxPlanToCPU.cpp
-  TxPlanToGPU/Assemble.cpp
+  TxPlanToGPU/Atomics.cpp
   TxPlanToGPU/Launcher.cpp
-  TxPlanToGPU/Scatter.cpp
+  TxPlanToGPU/Rows.cpp
+  TxPlanToGPU/ScatterByGroup.cpp
+  TxPlanToGPU/ScatterByUpdate.cpp
+  TxPlanToGPU/ScatterInBlocks.cpp
+  TxPlanToGPU/ScatterWhileCopying.cpp
+  TxPlanToGPU/Schedules.cpp
+  TxPlanToGPU/Tiles.cpp
   TxPlanToGPU/TxPlanToGPU.cpp
+  TxPlanToGPU/Weave.cpp
   TxPlanToRuntime/CallingConvention.cpp
   TxPlanToRuntime/Transfers.cpp
   TxPlanToRuntime/TxPlanToRuntime.cpp

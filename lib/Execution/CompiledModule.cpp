@@ -25,11 +25,14 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txDeviceConstant);
   TX_DEFINE(txKernelStatus);
   TX_DEFINE(txParallelFor);
-  TX_DEFINE(txLaunchKernel);
+  TX_DEFINE(txLaunchKernelWithShared);
+  TX_DEFINE(txGroupEntries);
   TX_DEFINE(txTransfer);
   TX_DEFINE(txMatrixRank);
   TX_DEFINE(txEmulatorRegister);
   TX_DEFINE(txEmulatorAccess);
+  TX_DEFINE(txEmulatorShared);
+  TX_DEFINE(txEmulatorBarrier);
   TX_DEFINE(txEmulatorAddFloat);
   TX_DEFINE(txEmulatorAddBFloat);
 #undef TX_DEFINE

@@ -25,6 +25,14 @@ Device &TxContext::getDevice() {
   return *device;
 }
 
+void TxContext::launch(const KernelModule &module, const char *name,
+                       const Launch &shape, const void *table) {
+  const void *image =
+      options.target == TxTargetCuda ? module.ptx : module.emulated;
+  getDevice().launch({0, 0, image}, name, shape, table);
+  ++statistics.kernels;
+}
+
 TxStatus TxContext::setError(TxStatus status, const char *message) noexcept {
   try {
     error = message;
@@ -35,7 +43,7 @@ TxStatus TxContext::setError(TxStatus status, const char *message) noexcept {
   return status;
 }
 
-const char txRuntimeHasAbiVersion1 = 1;
+const char txRuntimeHasAbiVersion1 = 1, txRuntimeHasAbiVersion2 = 1;
 
 uint32_t txAbiVersion() { return TX_ABI_VERSION; }
 

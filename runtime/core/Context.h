@@ -11,6 +11,7 @@
 #include "core/Scratch.h"
 #include "cpu/ThreadPool.h"
 #include "cuda/Device.h"
+#include "cuda/Kernel.h"
 
 #include <memory>
 
@@ -19,6 +20,9 @@ struct TxContext {
 
   /// Starts the driver on first use.
   tensorx::runtime::Device &getDevice();
+  /// Launches one of the runtime's own kernels.
+  void launch(const tensorx::runtime::KernelModule &module, const char *name,
+              const tensorx::runtime::Launch &shape, const void *table);
 
   /// Runs `work`, and turns its failure into a status and the last error.
   template <typename Work>

@@ -81,10 +81,19 @@ TxStatus txParallelFor(TxContext *context,
 TxStatus txLaunchKernel(TxContext *context, const TxBlob *module,
                         const char *name, int64_t blocks, int64_t threads,
                         const void *table) {
+  return txLaunchKernelWithShared(context, module, name, blocks, threads, 0,
+                                  table);
+}
+
+TxStatus txLaunchKernelWithShared(TxContext *context, const TxBlob *module,
+                                  const char *name, int64_t blocks,
+                                  int64_t threads, int64_t sharedBytes,
+                                  const void *table) {
   if (blocks == 0)
     return TxSuccess;
   return context->guard([&] {
-    context->getDevice().launch(*module, name, blocks, threads, table);
+    context->getDevice().launch(*module, name, {blocks, threads, sharedBytes},
+                                table);
     ++context->statistics.kernels;
   });
 }

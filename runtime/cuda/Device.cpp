@@ -82,8 +82,8 @@ void Device::synchronize() {
   driver.check(driver.cuStreamSynchronize(stream), "finish the stream's work");
 }
 
-void Device::launch(const TxBlob &image, const char *name, int64_t blocks,
-                    int64_t threads, const void *table) {
+void Device::launch(const TxBlob &image, const char *name, const Launch &shape,
+                    const void *table) {
   Module &module = modules[{image.hash, image.data}];
   cu::Handle loaded = nullptr;
   if (!module.handle) {
@@ -98,8 +98,9 @@ void Device::launch(const TxBlob &image, const char *name, int64_t blocks,
     kernel = loaded;
   }
   void *parameters[] = {const_cast<void *>(table)};
-  driver.check(driver.cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0,
-                                     stream, parameters, nullptr),
+  driver.check(driver.cuLaunchKernel(kernel, shape.blocks, 1, 1, shape.threads,
+                                     1, 1, shape.sharedBytes, stream,
+                                     parameters, nullptr),
                "launch a kernel");
 }
 

@@ -16,6 +16,10 @@
 
 namespace tensorx::runtime {
 
+struct Launch {
+  int64_t blocks, threads, sharedBytes = 0;
+};
+
 /// Ten times the major version, plus the minor.
 int queryCapability(const Libraries &libraries, int ordinal);
 
@@ -42,12 +46,12 @@ public:
   DeviceMemory &getMemory() { return memory; }
   /// Loads cuSOLVER on first use.
   Solver &getSolver();
-  TxBlob getRankKernels() const { return {0, 0, libraries.rankKernels}; }
+
   void setStream(cu::Handle next);
 
   /// Loads the module on its first launch.
-  void launch(const TxBlob &module, const char *name, int64_t blocks,
-              int64_t threads, const void *table);
+  void launch(const TxBlob &module, const char *name, const Launch &shape,
+              const void *table);
   void zero(void *address, size_t bytes);
   void copyWithin(void *dest, const void *source, size_t bytes);
 

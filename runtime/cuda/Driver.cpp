@@ -39,8 +39,6 @@ int Driver::query(int attribute, int device) const {
 const Libraries &runtime::getSystemLibraries() {
   static const Libraries libraries = {
       [] { return openLibrary("libcuda.so.1", "the CUDA driver"); },
-      [] { return openLibrary("libcusolver.so.12", "cuSOLVER of CUDA 13"); },
-#include "RankKernels.ptx.inc"
-  };
+      [] { return openLibrary("libcusolver.so.12", "cuSOLVER of CUDA 13"); }};
   return libraries;
 }

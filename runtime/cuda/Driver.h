@@ -104,8 +104,6 @@ struct Driver {
 struct Libraries {
   SymbolLookup (*openDriver)();
   SymbolLookup (*openSolver)();
-  /// The module of the runtime's own kernels.
-  const void *rankKernels;
 };
 
 const Libraries &getSystemLibraries();

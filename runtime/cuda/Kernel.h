@@ -1,4 +1,4 @@
-//===- Kernel.h - What a hand-written kernel is made of -------------------===//
+//===- Kernel.h - What hand-written kernels are made of -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -15,41 +15,140 @@
 #ifdef __NVPTX__
 #define TX_KERNEL(name, Table)                                                 \
   extern "C" __attribute__((device_kernel)) void name(const Table table)
+extern "C" __attribute__((address_space(3), aligned(16))) char txShared[];
 #else
-#include "tensorx/RuntimeSupport.h"
-#define TX_KERNEL(name, Table) void name(const Table &table)
+#include "emulator/Block.h"
+#define TX_KERNEL(name, Table) static void name(const Table &table)
+/// An entry of a KernelModule's `emulated` list.
+#define TX_EMULATED(name, Table)                                               \
+  TxEmulatedKernel {                                                           \
+    #name,                                                                     \
+        [](const void *table) { name(*static_cast<const Table *>(table)); },   \
+        sizeof(Table)                                                          \
+  }
 #endif
 
 namespace tensorx::runtime {
+
+inline constexpr int kWarpSize = 32;
 
 struct GlobalMemory {
   template <typename T>
   static T *at(uint64_t address) {
 #ifdef __NVPTX__
-    return reinterpret_cast<T *>(address);
+    return (T *)(__attribute__((address_space(1))) T *)address;
 #else
     return static_cast<T *>(txEmulatorAccess(address, sizeof(T), alignof(T)));
 #endif
   }
 };
 
+/// An array in global memory.
+template <typename T>
+struct Global {
+  T &operator[](int64_t position) const {
+    return *GlobalMemory::at<T>(address + position * sizeof(T));
+  }
+  Global operator+(int64_t count) const {
+    return {address + count * sizeof(T)};
+  }
+
+  uint64_t address;
+};
+
+/// An array in the shared memory that the launch asked for.
+template <typename T>
+struct Shared {
+  T &operator[](int position) const {
+#ifdef __NVPTX__
+    return ((T *)(txShared + offset))[position];
+#else
+    return *static_cast<T *>(
+        txEmulatorShared(offset + position * sizeof(T), sizeof(T), alignof(T)));
+#endif
+  }
+  Shared operator+(int count) const {
+    return {offset + count * static_cast<int>(sizeof(T))};
+  }
+
+  int offset;
+};
+
+#ifdef __NVPTX__
+
+inline int getThread() { return __nvvm_read_ptx_sreg_tid_x(); }
+inline int getBlock() { return __nvvm_read_ptx_sreg_ctaid_x(); }
+inline int getBlockSize() { return __nvvm_read_ptx_sreg_ntid_x(); }
+inline int getGridSize() { return __nvvm_read_ptx_sreg_nctaid_x(); }
+inline void syncBlock() { __nvvm_bar_sync(0); }
+/// All lanes of a warp must call this, and the next two, together.
+inline void syncWarp() { __nvvm_bar_warp_sync(~0U); }
+
+inline uint32_t readLaneWord(uint32_t word, int lane) {
+  return __nvvm_shfl_sync_idx_i32(~0U, word, lane, kWarpSize - 1);
+}
+
+/// The lanes whose `value`, of `bits` bits, equals this one's.
+inline uint32_t matchLanes(uint32_t value, int bits) {
+  uint32_t peers = ~0U;
+  for (int bit = 0; bit < bits; ++bit) {
+    bool isSet = (value >> bit & 1) != 0;
+    uint32_t set = __nvvm_vote_ballot_sync(~0U, isSet);
+    peers &= isSet ? set : ~set;
+  }
+  return peers;
+}
+
+template <typename T>
+T readLane(T value, int lane) {
+  struct Words {
+    uint32_t words[sizeof(T) / 4];
+  } bits = __builtin_bit_cast(Words, value);
+  for (uint32_t &word : bits.words)
+    word = readLaneWord(word, lane);
+  return __builtin_bit_cast(T, bits);
+}
+
+#else
+
+inline int getThread() { return txEmulatorRegister(TxRegisterThread); }
+inline int getBlock() { return txEmulatorRegister(TxRegisterBlock); }
+inline int getBlockSize() { return txEmulatorRegister(TxRegisterBlockSize); }
+inline int getGridSize() { return txEmulatorRegister(TxRegisterGridSize); }
+inline void syncBlock() { txEmulatorBarrier(); }
+inline void syncWarp() { emulator::exchangeInWarp(0); }
+
+inline uint32_t matchLanes(uint32_t value, int) {
+  const uint64_t *all = emulator::exchangeInWarp(value);
+  uint32_t peers = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane)
+    peers |= uint32_t(all[lane] == value) << lane;
+  return peers;
+}
+
+template <typename T>
+T readLane(T value, int lane) {
+  uint64_t words[(sizeof(T) + 7) / 8] = {};
+  __builtin_memcpy(words, &value, sizeof(T));
+  for (uint64_t &word : words)
+    word = emulator::exchangeInWarp(word)[lane % kWarpSize];
+  __builtin_memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+#endif
+
 /// Calls `visit` with this thread's share of `[0, count)`.
 template <typename Visit>
 void forEachInGrid(int64_t count, Visit visit) {
-#ifdef __NVPTX__
-  int64_t thread = __nvvm_read_ptx_sreg_tid_x();
-  int64_t block = __nvvm_read_ptx_sreg_ctaid_x();
-  int64_t blockSize = __nvvm_read_ptx_sreg_ntid_x();
-  int64_t gridSize = __nvvm_read_ptx_sreg_nctaid_x();
-#else
-  int64_t thread = txEmulatorRegister(TxRegisterThread);
-  int64_t block = txEmulatorRegister(TxRegisterBlock);
-  int64_t blockSize = txEmulatorRegister(TxRegisterBlockSize);
-  int64_t gridSize = txEmulatorRegister(TxRegisterGridSize);
-#endif
-  for (int64_t position = block * blockSize + thread; position < count;
-       position += gridSize * blockSize)
+  int64_t size = getBlockSize();
+  for (int64_t position = getBlock() * size + getThread(); position < count;
+       position += getGridSize() * size)
     visit(position);
+}
+
+inline void atomicIncrement(uint32_t &slot) {
+  __atomic_fetch_add(&slot, 1, __ATOMIC_RELAXED);
 }
 
 inline void atomicMax(uint64_t address, uint64_t value) {
@@ -63,6 +162,12 @@ inline void atomicMax(uint64_t address, uint64_t value) {
   *slot = value;
 #endif
 }
+
+/// The kernels of one source file, in both forms.
+struct KernelModule {
+  const char *ptx;
+  const void *emulated;
+};
 
 } // namespace tensorx::runtime
 

@@ -48,10 +48,10 @@ public:
 private:
   void launch(const char *kernel, int64_t count) {
     constexpr int64_t kThreads = 256, kMaxBlocks = 8192;
-    device.launch(device.getRankKernels(), kernel,
-                  std::min((count + kThreads - 1) / kThreads, kMaxBlocks),
-                  kThreads, &table);
-    ++context.statistics.kernels;
+    context.launch(
+        kRankKernels, kernel,
+        {std::min((count + kThreads - 1) / kThreads, kMaxBlocks), kThreads},
+        &table);
   }
 
   void scanEntries() {

@@ -41,4 +41,15 @@ TX_KERNEL(countRanks, RankTable) {
   });
 }
 
+#ifndef __NVPTX__
+static const TxEmulatedKernel kEmulated[] = {
+    TX_EMULATED(findLargestEntries, RankTable),
+    TX_EMULATED(packMatrices, RankTable),
+    TX_EMULATED(countRanks, RankTable),
+    {}};
+const KernelModule kRankKernels = {
+#include "RankKernels.ptx.inc"
+    , kEmulated};
+#endif
+
 } // namespace tensorx::runtime

@@ -20,9 +20,7 @@ struct RankTable {
   int64_t firstMatrix, numPacked;
 };
 
-TX_KERNEL(findLargestEntries, RankTable);
-TX_KERNEL(packMatrices, RankTable);
-TX_KERNEL(countRanks, RankTable);
+extern const KernelModule kRankKernels;
 
 } // namespace tensorx::runtime
 

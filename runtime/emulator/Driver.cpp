@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "cuda/RankKernels.h"
 #include "emulator/Machine.h"
+#include "tensorx/RuntimeSupport.h"
 
 #include <cstring>
 
@@ -77,6 +77,7 @@ struct EmulatedDriver {
         {kInvalidContext, "no current context"},
         {kNotFound, "no such kernel"},
         {kIllegalAddress, "an access outside every allocation"},
+        {kDeadlock, "threads wait for each other at different barriers"},
         {kMisalignedAddress, "a misaligned access"},
         {kCaptureUnsupported, "not permitted during a capture"}};
     auto found = texts.find(code);
@@ -264,20 +265,7 @@ SymbolLookup emulator::openDriver() {
   return [symbols](const char *name) mutable { return symbols[name]; };
 }
 
-template <void (*Kernel)(const RankTable &)>
-static TxEmulatedKernel describeKernel(const char *name) {
-  return {
-      name,
-      [](const void *table) { Kernel(*static_cast<const RankTable *>(table)); },
-      sizeof(RankTable)};
-}
-
 const Libraries &emulator::getLibraries() {
-  static const TxEmulatedKernel rankKernels[] = {
-      describeKernel<findLargestEntries>("findLargestEntries"),
-      describeKernel<packMatrices>("packMatrices"),
-      describeKernel<countRanks>("countRanks"),
-      {}};
-  static const Libraries libraries = {openDriver, openSolver, rankKernels};
+  static const Libraries libraries = {openDriver, openSolver};
   return libraries;
 }

@@ -4,13 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "emulator/Block.h"
 #include "emulator/Machine.h"
-#include "tensorx/RuntimeSupport.h"
 
-#include <array>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 
 using namespace tensorx::runtime;
 using namespace tensorx::runtime::emulator;
@@ -18,34 +16,7 @@ using namespace tensorx::runtime::emulator;
 static constexpr unsigned kMaxBlocks = INT32_MAX, kMaxThreads = 1024;
 static constexpr int64_t kMaxParameterBytes = 32764;
 
-/// Indexed by TxRegister. Kernels run under the machine's lock.
-static std::array<int32_t, 4> registers;
-
-/// Visits `[0, count)` in an order that differs from launch to launch, so that
-/// a kernel cannot rely on one.
-template <typename Visit>
-static void visitShuffled(uint64_t count, uint64_t seed, Visit visit) {
-  uint64_t step = (seed * 2654435761U + count * 5 / 8) % count;
-  while (std::gcd(step, count) != 1)
-    ++step;
-  for (uint64_t visited = 0, at = seed % count; visited < count; ++visited) {
-    at = (at + step) % count;
-    visit(static_cast<int32_t>(at));
-  }
-}
-
-static void runGrid(const TxEmulatedKernel &kernel, const void *table,
-                    unsigned blocks, unsigned threads, uint64_t seed) {
-  registers[TxRegisterGridSize] = static_cast<int32_t>(blocks);
-  registers[TxRegisterBlockSize] = static_cast<int32_t>(threads);
-  visitShuffled(blocks, seed, [&](int32_t block) {
-    registers[TxRegisterBlock] = block;
-    visitShuffled(threads, seed + block, [&](int32_t thread) {
-      registers[TxRegisterThread] = thread;
-      kernel.run(table);
-    });
-  });
-}
+static constexpr unsigned kMaxSharedBytes = 48 * 1024;
 
 int emulator::launchKernel(cu::Handle function, unsigned gridX, unsigned gridY,
                            unsigned gridZ, unsigned blockX, unsigned blockY,
@@ -54,20 +25,18 @@ int emulator::launchKernel(cu::Handle function, unsigned gridX, unsigned gridY,
   return enterContext(kUnknownError, [&](Machine &machine) {
     TxEmulatedKernel kernel = *static_cast<TxEmulatedKernel *>(function);
     bool isLinear = gridY == 1 && gridZ == 1 && blockY == 1 && blockZ == 1;
-    if (!isLinear || sharedBytes != 0 || gridX == 0 || gridX > kMaxBlocks ||
-        blockX == 0 || blockX > kMaxThreads ||
+    if (!isLinear || sharedBytes > kMaxSharedBytes || gridX == 0 ||
+        gridX > kMaxBlocks || blockX == 0 || blockX > kMaxThreads ||
         kernel.tableBytes > kMaxParameterBytes)
       return kInvalidValue;
     std::vector<int64_t> table(kernel.tableBytes / sizeof(int64_t) + 1);
     std::memcpy(table.data(), parameters[0], kernel.tableBytes);
     machine.enqueue(stream, [=, seed = machine.counters.calls] {
-      runGrid(kernel, table.data(), gridX, blockX, seed);
+      runGrid({kernel, gridX, blockX, sharedBytes}, table.data(), seed);
     });
     return cu::kSuccess;
   });
 }
-
-int32_t txEmulatorRegister(int32_t which) { return registers[which]; }
 
 void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment) {
   Machine &machine = Machine::get();
@@ -76,9 +45,7 @@ void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment) {
   else if (char *memory =
                machine.translate(reinterpret_cast<void *>(address), bytes))
     return memory;
-  // The kernel goes on harmlessly, and the next synchronization fails.
-  alignas(16) static char nowhere[64];
-  return nowhere;
+  return Machine::getNowhere();
 }
 
 static float toFloat(uint32_t bits) { return __builtin_bit_cast(float, bits); }

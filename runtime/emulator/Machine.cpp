@@ -62,6 +62,11 @@ char *Machine::translate(const void *pointer, size_t bytes) {
 
 void Machine::recordFault(int code) { faults.try_emplace(runningStream, code); }
 
+void *Machine::getNowhere() {
+  alignas(16) static char nowhere[64];
+  return nowhere;
+}
+
 void Machine::enqueue(cu::Handle stream, Work work) {
   Work onDevice = [device = getDeviceStack().back(), work = std::move(work)] {
     getDeviceStack().push_back(device);

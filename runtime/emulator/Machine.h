@@ -21,8 +21,9 @@ namespace tensorx::runtime::emulator {
 /// Codes of the CUDA driver.
 inline constexpr int kInvalidValue = 1, kInvalidDevice = 101,
                      kInvalidContext = 201, kNotFound = 500,
-                     kIllegalAddress = 700, kMisalignedAddress = 716,
-                     kCaptureUnsupported = 900, kUnknownError = 999;
+                     kIllegalAddress = 700, kDeadlock = 702,
+                     kMisalignedAddress = 716, kCaptureUnsupported = 900,
+                     kUnknownError = 999;
 
 /// All members need `mutex`, which kernels hold while they run.
 class Machine {
@@ -39,6 +40,9 @@ public:
   /// fault and gives null if they are not all inside one allocation.
   char *translate(const void *address, size_t bytes);
   void recordFault(int code);
+  /// Where a kernel goes on harmlessly after a fault, which the next
+  /// synchronization reports.
+  static void *getNowhere();
 
   /// Work runs on the device that was current when it was enqueued.
   void enqueue(cu::Handle stream, Work work);

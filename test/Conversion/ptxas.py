@@ -1,5 +1,5 @@
 # REQUIRES: ptxas, numpy
-# RUN: %python %s %t.ptx %build/runtime/RankKernels.ptx %root/examples \
+# RUN: %python %s %t.ptx %build/runtime %root/examples \
 # RUN:   %if libdevice %{ %root/test/Integration/Inputs %}
 """Every kind of kernel assembles for sm_80 and sm_90, and one does for every known chip."""
 
@@ -34,7 +34,8 @@ def check(program, chips=("sm_80", "sm_90")):
 
 
 for chip in ("sm_80", "sm_90"):
-    assemble(runtime_kernels, chip)
+    for path in Path(runtime_kernels).glob("*.ptx"):
+        assemble(path, chip)
 for folder in folders:
     for path in Path(folder).glob("*.mlir"):
         check(path.read_text())

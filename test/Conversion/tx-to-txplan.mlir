@@ -17,7 +17,7 @@ func.func @set_value(%x: tensor<2x5x8xf32>, %v: tensor<1x4xf32>) -> tensor<2x5x8
 }
 
 // CHECK-LABEL: @mean
-// CHECK: txplan.scatter any axis(0) {{.*}} initial(0 : i8) kind add
+// CHECK: txplan.scatter any axis(0) {{.*}} identity(0 : i8) resets kind add
 // CHECK-SAME: combiner
 // CHECK: arith.addi
 // CHECK: finish

@@ -9,6 +9,18 @@
 using namespace mlir;
 using namespace mlir::tx;
 
+void Job::push(const Loop &loop) {
+  extras.append(loop.strides);
+  extras.push_back(loop.size);
+}
+
+Loop Job::pop() {
+  Loop loop = {extras.pop_back_val(), {}};
+  loop.strides.assign(extras.end() - nest.bases.size(), extras.end());
+  extras.pop_back_n(loop.strides.size());
+  return loop;
+}
+
 /// Visits the numbers of `job`, ending with its extras.
 static void forEachNumber(Job &job, function_ref<void(Index &)> visit) {
   llvm::for_each(job.nest.bases, visit);
@@ -70,87 +82,4 @@ Job ArgumentTable::load(ImplicitLocOpBuilder &b, Value table,
 Index ArgumentTable::loadLast(ImplicitLocOpBuilder &b, Value table,
                               const Index &job) const {
   return load(b, table, job, columns.size() - 1);
-}
-
-//===----------------------------------------------------------------------===//
-// PieceGroup
-//===----------------------------------------------------------------------===//
-
-/// For more dynamic pieces than this, the kernel collapses its own nest, so
-/// that the host code for each piece stays short.
-static constexpr size_t kMaxCollapsedOnHost = 16;
-
-PieceGroup::PieceGroup(const txplan::Piece &piece, Value dest)
-    : body(piece.body), types{txplan::getBodyType(dest.getType())},
-      counters{false}, captures(piece.body) {
-  for (const txplan::Source &source : piece.sources) {
-    types.push_back(txplan::getBodyType(source.buffer.getType()));
-    counters.push_back(source.buffer.getType().isIndex());
-  }
-}
-
-SmallVector<PieceGroup, 0> PieceGroup::collect(ImplicitLocOpBuilder &b,
-                                               txplan::AssembleOp op) {
-  SmallVector<PieceGroup, 0> groups;
-  std::optional<size_t> moves;
-  for (const txplan::Piece &piece : getPieces(b, op)) {
-    if (llvm::any_of(piece.sizes, [](const Index &size) {
-          return size.getConstant().value_or(1) <= 0;
-        }))
-      continue;
-    size_t position = piece.isMove() && moves ? *moves : groups.size();
-    if (position == groups.size())
-      groups.push_back(PieceGroup(piece, op.getDest()));
-    if (piece.isMove())
-      moves = position;
-    PieceGroup &group = groups[position];
-    group.jobs.push_back(
-        {getLoopNest(b, piece, op.getDest()), group.captures.pack(b)});
-  }
-  for (PieceGroup &group : groups)
-    group.unify();
-  return groups;
-}
-
-void PieceGroup::unify() {
-  isCollapsed =
-      jobs.size() <= kMaxCollapsedOnHost ||
-      llvm::all_of(jobs, [](const Job &job) { return job.nest.isStatic(); });
-  size_t numLoops = 0;
-  for (Job &job : jobs) {
-    if (isCollapsed)
-      job.nest.collapse();
-    numLoops = std::max(numLoops, job.nest.loops.size());
-  }
-  for (Job &job : jobs)
-    job.nest.padTo(numLoops);
-}
-
-void PieceGroup::enter(ImplicitLocOpBuilder &b, Job &job) {
-  if (!isCollapsed)
-    job.nest.collapse();
-  captured = captures.unpack(b, job.extras);
-}
-
-Value PieceGroup::emitBody(ImplicitLocOpBuilder &b, ValueRange bits) const {
-  if (isMove())
-    return bits.front();
-  SmallVector<Value> elements;
-  for (auto [value, type] : llvm::zip_equal(bits, llvm::drop_begin(types)))
-    elements.push_back(fromBits(b, value, type));
-  return toBits(b, txplan::inlineBody(b, *body, elements, captured));
-}
-
-Value PieceGroup::loadSource(ImplicitLocOpBuilder &b, const Cursor &cursor,
-                             unsigned access) const {
-  return isCounter(access) ? toWord(b, cursor.getNumber(access))
-                           : cursor.load(access, getBits(access));
-}
-
-void PieceGroup::emitPoint(ImplicitLocOpBuilder &b,
-                           const Cursor &cursor) const {
-  SmallVector<Value> bits;
-  for (unsigned access = 1; access < getNumAccesses(); ++access)
-    bits.push_back(loadSource(b, cursor, access));
-  cursor.store(0, emitBody(b, bits));
 }

@@ -14,6 +14,10 @@ namespace mlir::tx {
 
 /// A nest for a kernel to run, and the other numbers that it needs.
 struct Job {
+  /// Appends a loop of the nest's accesses to the extras, or takes it back.
+  void push(const Loop &loop);
+  Loop pop();
+
   LoopNest nest;
   Shape extras;
 };
@@ -48,51 +52,6 @@ private:
   SmallVector<Shape, 0> rows;
   SmallVector<Column> columns;
   int64_t numShared = 0, numOwn = 0;
-};
-
-/// Pieces of an assemble that one kernel can run, as jobs of one form.
-class PieceGroup {
-public:
-  /// All moves form one group, and each other piece its own.
-  static SmallVector<PieceGroup, 0> collect(ImplicitLocOpBuilder &b,
-                                            txplan::AssembleOp op);
-
-  bool isMove() const { return body == nullptr; }
-  StringRef getName() const { return isMove() ? "move" : "compute"; }
-  ArrayRef<Job> getJobs() const { return jobs; }
-
-  /// Access 0 is the destination.
-  unsigned getNumAccesses() const { return types.size(); }
-  /// Whether the access gives a coordinate, and not an element in memory.
-  bool isCounter(unsigned access) const { return counters[access]; }
-  IntegerType getBits(unsigned access) const {
-    return getBitsType(types[access]);
-  }
-  int64_t getBytes(unsigned access) const {
-    return getBits(access).getWidth() / 8;
-  }
-
-  /// In a kernel: collapses the loaded job if the host has not, and binds what
-  /// the body captures.
-  void enter(ImplicitLocOpBuilder &b, Job &job);
-  /// The destination's bits, from those of each source.
-  Value emitBody(ImplicitLocOpBuilder &b, ValueRange bits) const;
-  Value loadSource(ImplicitLocOpBuilder &b, const Cursor &cursor,
-                   unsigned access) const;
-  /// Computes and stores the element at `cursor`.
-  void emitPoint(ImplicitLocOpBuilder &b, const Cursor &cursor) const;
-
-private:
-  PieceGroup(const txplan::Piece &piece, Value dest);
-  void unify();
-
-  Region *body;
-  SmallVector<Type> types;
-  SmallVector<bool> counters;
-  Captures captures;
-  IRMapping captured;
-  SmallVector<Job, 0> jobs;
-  bool isCollapsed = false;
 };
 
 } // namespace mlir::tx

@@ -17,8 +17,6 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-static constexpr unsigned kGlobalAddressSpace = 1;
-
 IntegerType tx::getBitsType(Type elementType) {
   return IntegerType::get(elementType.getContext(),
                           8 * getStorageBytes(elementType));
@@ -154,8 +152,26 @@ Captures::Captures(ArrayRef<Region *> bodies) {
       getUsedValuesDefinedAbove(*body, values);
 }
 
+bool Captures::match(const Captures &other, IRMapping &twins) const {
+  return llvm::equal(values, other.values, [&](Value own, Value theirs) {
+    Attribute first, second;
+    matchPattern(own, m_Constant(&first));
+    matchPattern(theirs, m_Constant(&second));
+    twins.map(own, theirs);
+    return own.getType() == theirs.getType() && first == second;
+  });
+}
+
 static bool takesTwoWords(Value value) {
   return getStorageBytes(value.getType()) > 8;
+}
+
+size_t Captures::countWords() const {
+  size_t count = 0;
+  for (Value value : values)
+    if (!matchPattern(value, m_Constant()))
+      count += takesTwoWords(value) ? 2 : 1;
+  return count;
 }
 
 Shape Captures::pack(ImplicitLocOpBuilder &b) const {

@@ -15,6 +15,9 @@
 
 namespace mlir::tx {
 
+/// NVVM's numbers.
+inline constexpr unsigned kGlobalAddressSpace = 1, kSharedAddressSpace = 3;
+
 IntegerType getBitsType(Type elementType);
 DLDataType getDLPackType(Type elementType);
 
@@ -40,8 +43,12 @@ class Captures {
 public:
   explicit Captures(ArrayRef<Region *> bodies);
 
+  /// Whether both pack alike. If so, maps each value to its twin in `other`.
+  bool match(const Captures &other, IRMapping &twins) const;
+
   /// On the host: the words of those that are not constants.
   Shape pack(ImplicitLocOpBuilder &b) const;
+  size_t countWords() const;
   /// In the kernel: maps each to its copy there.
   IRMapping unpack(ImplicitLocOpBuilder &b, ArrayRef<Index> words) const;
 

@@ -16,28 +16,6 @@ namespace mlir::tx {
 /// Whether `function` has the signature of a TxFunction's entries.
 bool isEntryPoint(Operation *function);
 
-/// Calls `lower` on each assemble and scatter that writes to `memory`.
-template <typename Lower>
-LogicalResult scheduleOps(ModuleOp module, txplan::Memory memory, Lower lower) {
-  SmallVector<DestinationStyleOpInterface> ops;
-  module.walk([&](DestinationStyleOpInterface op) {
-    if (isa<txplan::AssembleOp, txplan::ScatterOp>(*op))
-      ops.push_back(op);
-  });
-  for (DestinationStyleOpInterface op : ops) {
-    if (!op.hasPureBufferSemantics() ||
-        !isEntryPoint(op->getParentOfType<FunctionOpInterface>()))
-      return op.emitOpError("needs --convert-txplan-to-runtime first");
-    if (txplan::getMemory(op.getDpsInitOperand(0)->get()) != memory)
-      continue;
-    if (auto assemble = dyn_cast<txplan::AssembleOp>(*op))
-      lower(assemble);
-    else
-      lower(cast<txplan::ScatterOp>(*op));
-  }
-  return success();
-}
-
 /// Emits into entry points, whose first argument is the context.
 class HostModule {
 public:

@@ -15,13 +15,6 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-Shape tx::getContiguousStrides(const Shape &sizes) {
-  Shape strides(sizes.size(), Index(1));
-  for (size_t dim = sizes.size(); dim-- > 1;)
-    strides[dim - 1] = strides[dim] * sizes[dim];
-  return strides;
-}
-
 StridedView tx::getStridedView(ImplicitLocOpBuilder &b, Value memref) {
   while (auto castOp = memref.getDefiningOp<memref::CastOp>())
     memref = castOp.getSource();
@@ -60,6 +53,13 @@ bool LoopNest::isStatic() const {
   });
 }
 
+Index LoopNest::getMisalignment(unsigned access, const Index &offset) const {
+  Index bits = 0;
+  for (const Loop &loop : ArrayRef(loops).drop_back())
+    bits = bits | loop.strides[access];
+  return bits | (bases[access] + offset);
+}
+
 unsigned LoopNest::addAccess(const Index &base, ArrayRef<Index> strides) {
   for (auto [loop, stride] : llvm::zip_equal(loops, strides))
     loop.strides.push_back(stride);
@@ -77,6 +77,45 @@ Loop LoopNest::takeLoop(unsigned position) {
   Loop loop = loops[position];
   loops.erase(loops.begin() + position);
   return loop;
+}
+
+Loop Loop::coarsen(const Index &trips) const {
+  Loop coarse = {ceilDiv(size, trips), strides};
+  for (Index &stride : coarse.strides)
+    stride = stride * trips;
+  return coarse;
+}
+
+void tx::swapIf(const Condition &condition, Loop &first, Loop &second) {
+  auto exchange = [&](Index &one, Index &other) {
+    Index was = std::exchange(one, select(condition, other, one));
+    other = select(condition, was, other);
+  };
+  exchange(first.size, second.size);
+  for (auto [one, other] : llvm::zip_equal(first.strides, second.strides))
+    exchange(one, other);
+}
+
+void LoopNest::walkUpward() {
+  for (Loop &loop : loops) {
+    if (loop.size.is(1))
+      continue;
+    Condition descends = loop.strides[0] < 0;
+    if (descends.isFalse())
+      continue;
+    Index last = select(descends, loop.size - 1, 0);
+    for (auto [base, stride] : llvm::zip_equal(bases, loop.strides)) {
+      base = base + last * stride;
+      stride = select(descends, 0 - stride, stride);
+    }
+  }
+}
+
+void LoopNest::sortByStride() {
+  for (size_t sorted = 1; sorted < loops.size(); ++sorted)
+    for (size_t at = sorted; at > 0; --at)
+      swapIf(loops[at - 1].strides[0] < loops[at].strides[0], loops[at - 1],
+             loops[at]);
 }
 
 /// Merges each loop into its inner neighbor where it can, and leaves a loop of
@@ -112,17 +151,24 @@ void LoopNest::collapse() {
 
 LoopNest tx::getLoopNest(ImplicitLocOpBuilder &b, const txplan::Piece &piece,
                          Value dest) {
+  SmallVector<txplan::Source, 2> accesses = {{dest, piece.dest}};
+  accesses.append(piece.sources);
+  return getLoopNest(b, piece.sizes, accesses);
+}
+
+LoopNest tx::getLoopNest(ImplicitLocOpBuilder &b, const Shape &sizes,
+                         ArrayRef<txplan::Source> accesses) {
   LoopNest nest;
-  for (const Index &size : piece.sizes)
+  for (const Index &size : sizes)
     nest.loops.push_back({size, {}});
-  auto addWindow = [&](Value buffer, const txplan::Window &window) {
+  for (const auto &[buffer, window] : accesses) {
     StridedView view = {{b, buffer}, {}, {Index(1)}};
     int64_t unit = 1;
     if (auto type = dyn_cast<MemRefType>(buffer.getType())) {
       view = getStridedView(b, buffer);
       unit = getStorageBytes(type.getElementType());
     }
-    Shape strides(piece.sizes.size());
+    Shape strides(sizes.size());
     for (auto [coordinate, elements] : llvm::zip(window, view.strides)) {
       Index bytes = elements * unit;
       view.address = view.address + coordinate.start * bytes;
@@ -130,10 +176,7 @@ LoopNest tx::getLoopNest(ImplicitLocOpBuilder &b, const txplan::Piece &piece,
         stride = stride + step * bytes;
     }
     nest.addAccess(view.address, strides);
-  };
-  addWindow(dest, piece.dest);
-  for (const txplan::Source &source : piece.sources)
-    addWindow(source.buffer, source.window);
+  }
   return nest;
 }
 
@@ -158,6 +201,12 @@ Cursor Cursor::seek(ArrayRef<Loop> loops, Index position) const {
     moved = moved.advance(loop, position - rest * loop.size);
     position = rest;
   }
+  return moved;
+}
+
+Cursor Cursor::shift(unsigned access, const Index &bytes) const {
+  Cursor moved = *this;
+  moved.offsets[access] = offsets[access] + bytes;
   return moved;
 }
 
@@ -188,40 +237,4 @@ Value Cursor::load(unsigned access, Type type) const {
 void Cursor::store(unsigned access, Value value) const {
   LLVM::StoreOp::create(*b, value, getPointer(access),
                         getAlignment(value.getType()));
-}
-
-//===----------------------------------------------------------------------===//
-// Control flow
-//===----------------------------------------------------------------------===//
-
-void tx::emitIf(ImplicitLocOpBuilder &b, const Condition &condition,
-                function_ref<void()> emitThen, function_ref<void()> emitElse) {
-  if (condition.isConstant()) {
-    if (function_ref<void()> emit = condition.isTrue() ? emitThen : emitElse)
-      emit();
-    return;
-  }
-  auto branch = scf::IfOp::create(b, condition.materialize(b), bool(emitElse));
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPoint(branch.thenYield());
-  emitThen();
-  if (emitElse) {
-    b.setInsertionPoint(branch.elseYield());
-    emitElse();
-  }
-}
-
-void tx::emitFor(ImplicitLocOpBuilder &b, const Index &begin, const Index &end,
-                 const Index &step, function_ref<void(Index)> emitBody) {
-  if (begin.isConstant() && end.isConstant() && step.isConstant() &&
-      (begin + step >= end).isTrue()) {
-    if ((begin < end).isTrue())
-      emitBody(begin);
-    return;
-  }
-  SmallVector<Value> bounds = materialize(b, {begin, end, step});
-  auto loop = scf::ForOp::create(b, bounds[0], bounds[1], bounds[2]);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(loop.getBody());
-  emitBody({b, loop.getInductionVar()});
 }

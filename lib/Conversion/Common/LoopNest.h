@@ -7,6 +7,7 @@
 #ifndef TENSORX_LIB_CONVERSION_COMMON_LOOPNEST_H
 #define TENSORX_LIB_CONVERSION_COMMON_LOOPNEST_H
 
+#include "Common/ControlFlow.h"
 #include "tensorx/Dialect/TxPlan/IR/Piece.h"
 
 namespace mlir::tx {
@@ -18,25 +19,36 @@ struct StridedView {
 };
 
 StridedView getStridedView(ImplicitLocOpBuilder &b, Value memref);
-Shape getContiguousStrides(const Shape &sizes);
 
 /// A loop, with one stride in bytes for each access of its nest.
 struct Loop {
+  /// The loop over groups of `trips` trips. The last may be partial.
+  Loop coarsen(const Index &trips) const;
+
   Index size;
   Shape strides;
 };
+
+void swapIf(const Condition &condition, Loop &first, Loop &second);
 
 /// Loops that walk several buffers in step, outermost first. An access may also
 /// be a plain counter, whose "address" is the number itself.
 struct LoopNest {
   Index countPoints() const;
   bool isStatic() const;
+  /// A number that a power of two divides if it divides the start of every row
+  /// of `access`, moved by `offset`.
+  Index getMisalignment(unsigned access, const Index &offset = 0) const;
   /// Adds an access with one stride for each loop, and returns its number.
   unsigned addAccess(const Index &base, ArrayRef<Index> strides);
   /// Adds loops of one trip on the outside.
   void padTo(size_t numLoops);
   Loop takeLoop(unsigned position);
 
+  /// Reverses the loops along which access 0 goes down.
+  void walkUpward();
+  /// Puts the loops with the longest strides of access 0 first.
+  void sortByStride();
   /// Merges neighboring loops that walk every buffer as one loop would, at run
   /// time where that is not known sooner. At least two loops remain, and the
   /// last two are the innermost with more than one trip.
@@ -46,6 +58,8 @@ struct LoopNest {
   SmallVector<Loop, 0> loops;
 };
 
+LoopNest getLoopNest(ImplicitLocOpBuilder &b, const Shape &sizes,
+                     ArrayRef<txplan::Source> accesses);
 /// The nest of `piece`: access 0 is `dest`, and the sources follow.
 LoopNest getLoopNest(ImplicitLocOpBuilder &b, const txplan::Piece &piece,
                      Value dest);
@@ -61,6 +75,9 @@ public:
   /// Advances to the point at `position` in the row-major order of `loops`.
   Cursor seek(ArrayRef<Loop> loops, Index position) const;
 
+  /// Moves one access alone.
+  Cursor shift(unsigned access, const Index &bytes) const;
+
   Index getNumber(unsigned access) const;
   Value getPointer(unsigned access) const;
   /// On the device, an access is aligned to its size.
@@ -74,12 +91,6 @@ private:
   Shape bases, offsets;
   txplan::Memory memory;
 };
-
-/// These emit only what is not decided at compile time.
-void emitIf(ImplicitLocOpBuilder &b, const Condition &condition,
-            function_ref<void()> emitThen, function_ref<void()> emitElse = {});
-void emitFor(ImplicitLocOpBuilder &b, const Index &begin, const Index &end,
-             const Index &step, function_ref<void(Index)> emitBody);
 
 } // namespace mlir::tx
 

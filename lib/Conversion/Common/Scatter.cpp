@@ -8,15 +8,26 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 
 using namespace mlir;
 using namespace mlir::tx;
 
+static Formula getFormula(txplan::ScatterOp op) {
+  Values buffers = {op.getDest()};
+  llvm::append_range(buffers, op.getSources());
+  Region *body = op.getUpdate().empty() ? nullptr : &op.getUpdate();
+  return {buffers, Scatter::FirstSource,
+          Formula::Output{body, llvm::to_vector(llvm::seq<unsigned>(
+                                    Scatter::FirstSource, buffers.size()))}};
+}
+
 Scatter::Scatter(ImplicitLocOpBuilder &b, HostModule &host,
                  txplan::ScatterOp op)
-    : op(op), nest(getLoopNest(b, getPiece(b, op), op.getDest())), b(b),
-      host(host), type(txplan::getBodyType(op.getDest().getType())),
+    : op(op), nest(getLoopNest(b, getPiece(b, op), op.getDest())),
+      formula(getFormula(op)), b(b), host(host),
+      type(txplan::getBodyType(op.getDest().getType())),
       memory(txplan::getMemory(op.getDest())),
       captures({&op.getCombiner(), &op.getFinish()}) {
   slots = nest.takeLoop(nest.loops.size() - 1);
@@ -35,7 +46,6 @@ void Scatter::lower(ImplicitLocOpBuilder &b, HostModule &host,
                       Twine(op.getAxis()) + " of extent {1} (C5)"));
     emit(scatter);
   });
-  op.erase();
 }
 
 Shape Scatter::getSizes() const {
@@ -74,12 +84,56 @@ unsigned Scatter::addSlotTable(int64_t elementBytes, const Shape &sizes) {
   return table;
 }
 
-unsigned Scatter::addPosition() {
+unsigned Scatter::addAccess(const Index &base, ArrayRef<Index> strides) {
   entries.strides.emplace_back(0);
+  slots.strides.emplace_back(0);
+  return nest.addAccess(base, strides);
+}
+
+unsigned Scatter::addPosition() {
   Shape strides(nest.loops.size());
   strides[op.getAxis()] = 1;
-  slots.strides.emplace_back(0);
-  return nest.addAccess(0, strides);
+  return addAccess(0, strides);
+}
+
+Shape Scatter::getDistinctSizes() const {
+  Shape sizes = getSizes();
+  for (auto [dim, loop] : llvm::enumerate(nest.loops))
+    if (dim != op.getAxis())
+      sizes[dim] = select(loop.strides[Indices] == 0, 1, loop.size);
+  return sizes;
+}
+
+Condition Scatter::hasAlignedRuns(int64_t count) const {
+  const Loop &row = nest.loops.back();
+  if (op.getAxis() + 1 == nest.loops.size())
+    return false;
+  Condition holds = (row.strides[Indices] == 0) & (row.size % count == 0);
+  auto requireRuns = [&](unsigned access) {
+    int64_t bytes = formula.getBytes(access);
+    Index skew = nest.getMisalignment(access) | slots.strides[access];
+    holds =
+        holds & (row.strides[access] == bytes) & (skew % (count * bytes) == 0);
+  };
+  requireRuns(Dest);
+  for (unsigned access : formula.getSources()) {
+    if (formula.isCounter(access))
+      return false;
+    if (!row.strides[access].is(0))
+      requireRuns(access);
+  }
+  return holds;
+}
+
+void Scatter::takeRuns(int64_t count) {
+  lanes = count;
+  for (unsigned access : formula.getSources())
+    isFixed.push_back(nest.loops.back().strides[access].is(0));
+  nest.loops.back() = nest.loops.back().coarsen(count);
+}
+
+Type Scatter::getRunType() const {
+  return lanes == 1 ? Type(getBits()) : VectorType::get(lanes, getBits());
 }
 
 void Scatter::releaseTables() {
@@ -90,47 +144,38 @@ void Scatter::releaseTables() {
 Job Scatter::getJob(LoopNest points, ArrayRef<Loop> others) const {
   points.collapse();
   Job job = {points, captures.pack(b)};
+  job.extras.append(formula.pack(b));
   job.extras.append({status, message});
-  for (const Loop &loop : others) {
-    job.extras.append(loop.strides);
-    job.extras.push_back(loop.size);
-  }
+  for (const Loop &loop :
+       llvm::concat<const Loop>(ArrayRef(slots), ArrayRef(entries), others))
+    job.push(loop);
   return job;
 }
 
 Job Scatter::getJobByLine() const {
   LoopNest lines = nest;
   Loop along = lines.takeLoop(op.getAxis());
-  return getJob(lines, {slots, entries, along});
+  return getJob(lines, along);
 }
 
 Job Scatter::getJobByUpdate(const Shape &sizes) const {
   LoopNest updates = nest;
   for (auto [loop, size] : llvm::zip_equal(updates.loops, sizes))
     loop.size = size;
-  return getJob(updates, {slots, entries});
+  return getJob(updates);
 }
 
-Loop Scatter::takeLoop(Job &job) const {
-  Loop loop = {job.extras.pop_back_val(), {}};
-  loop.strides.assign(job.extras.end() - job.nest.bases.size(),
-                      job.extras.end());
-  job.extras.pop_back_n(loop.strides.size());
-  return loop;
-}
-
-Loop Scatter::enterByLine(Job &job) {
-  Loop along = takeLoop(job);
-  enterByUpdate(job);
-  return along;
-}
-
-void Scatter::enterByUpdate(Job &job) {
-  kernel.entries = takeLoop(job);
-  kernel.slots = takeLoop(job);
+SmallVector<Loop, 2> Scatter::enter(Job &job, unsigned numOthers) {
+  SmallVector<Loop, 2> others(numOthers);
+  for (Loop &loop : llvm::reverse(others))
+    loop = job.pop();
+  kernel.entries = job.pop();
+  kernel.slots = job.pop();
   kernel.message = job.extras.pop_back_val();
   kernel.status = job.extras.pop_back_val();
   kernel.captured = captures.unpack(b, job.extras);
+  formula.enter(b, ArrayRef(job.extras).drop_front(captures.countWords()));
+  return others;
 }
 
 /// Writes `word` if memory holds 0, and returns what it held.
@@ -186,34 +231,77 @@ void Scatter::recordBadIndex(const Index &index) const {
   });
 }
 
-void Scatter::atSlot(const Cursor &cursor,
-                     function_ref<void(const Cursor &)> step) const {
-  Type indexType = getElementTypeOrSelf(op.getSources().front());
-  Index index = toIndex(b, cursor.load(Indices, indexType));
-  Index slot = select(index < 0, index + kernel.slots.size, index);
-  emitIf(
-      b, (slot >= 0) & (slot < kernel.slots.size),
-      [&] {
-        Index entry = findEntry(cursor, slot);
-        step(cursor.advance(kernel.slots, slot).advance(kernel.entries, entry));
-      },
-      [&] { recordBadIndex(index); });
+Index Scatter::loadIndex(const Cursor &cursor) const {
+  return toIndex(b, cursor.load(Indices, formula.getBits(Indices)));
 }
 
-Value Scatter::emitInitial() const {
-  return toBits(b, arith::ConstantOp::create(b, op.getInitialAttr()));
+Value Scatter::loadUpdate(const Cursor &cursor) const {
+  if (lanes == 1)
+    return formula.apply(b, formula.loadSources(b, cursor)).front();
+  Values sources(formula.getNumAccesses());
+  for (unsigned access : formula.getSources()) {
+    Type bits = formula.getBits(access);
+    sources[access] = cursor.load(access, isFixed[access - FirstSource]
+                                              ? bits
+                                              : VectorType::get(lanes, bits));
+  }
+  return formula.applyToLanes(b, sources, {}, lanes).front();
+}
+
+std::pair<Index, Condition> Scatter::checkIndex(const Index &index) const {
+  Index slot = select(index < 0, index + kernel.slots.size, index);
+  Condition isValid = (slot >= 0) & (slot < kernel.slots.size);
+  emitIf(b, !isValid, [&] { recordBadIndex(index); });
+  return {slot, isValid};
+}
+
+void Scatter::atSlot(const Cursor &cursor,
+                     function_ref<void(const Cursor &)> step) const {
+  auto [slot, isValid] = checkIndex(loadIndex(cursor));
+  emitIf(b, isValid, [&, slot = slot] {
+    Index entry = findEntry(cursor, slot);
+    step(cursor.advance(kernel.slots, slot).advance(kernel.entries, entry));
+  });
+}
+
+Value Scatter::emitIdentity() const {
+  Value bits = toBits(b, arith::ConstantOp::create(b, op.getIdentityAttr()));
+  return lanes == 1 ? bits : vector::BroadcastOp::create(b, getRunType(), bits);
+}
+
+Value Scatter::loadStart(const Cursor &slot) const {
+  return op.getResets() ? emitIdentity() : slot.load(Dest, getRunType());
+}
+
+/// Calls `emit` on the bits of elements, or on each lane of vectors of them.
+static Value mapLanes(ImplicitLocOpBuilder &b, ArrayRef<Value> operands,
+                      function_ref<Value(ArrayRef<Value>)> emit) {
+  auto vector = dyn_cast<VectorType>(operands.front().getType());
+  if (!vector)
+    return emit(operands);
+  Values results;
+  for (int64_t lane = 0; lane < vector.getNumElements(); ++lane)
+    results.push_back(
+        emit(llvm::map_to_vector(operands, [&](Value run) -> Value {
+          return vector::ExtractOp::create(b, run, lane);
+        })));
+  return vector::FromElementsOp::create(b, vector, results);
 }
 
 Value Scatter::emitCombine(Value old, Value update) const {
-  Value operands[] = {fromBits(b, old, type), fromBits(b, update, type)};
-  return toBits(
-      b, txplan::inlineBody(b, op.getCombiner(), operands, kernel.captured));
+  return mapLanes(b, {old, update}, [&](ArrayRef<Value> bits) {
+    Value operands[] = {fromBits(b, bits[0], type), fromBits(b, bits[1], type)};
+    return toBits(
+        b, txplan::inlineBody(b, op.getCombiner(), operands, kernel.captured));
+  });
 }
 
 Value Scatter::emitFinish(Value accumulated, const Index &count) const {
-  Value operands[] = {fromBits(b, accumulated, type), count.materialize(b)};
-  return toBits(
-      b, txplan::inlineBody(b, op.getFinish(), operands, kernel.captured));
+  return mapLanes(b, accumulated, [&](ArrayRef<Value> bits) {
+    Value operands[] = {fromBits(b, bits[0], type), count.materialize(b)};
+    return toBits(
+        b, txplan::inlineBody(b, op.getFinish(), operands, kernel.captured));
+  });
 }
 
 SmallVector<Scatter::Step>
@@ -222,17 +310,17 @@ Scatter::getOwnerSteps(std::optional<unsigned> counts) const {
     return toIndex(b, slot.load(access, b.getI64Type()));
   };
   SmallVector<Step> steps;
-  if (op.getInitial() || counts)
+  if (op.getResets() || counts)
     steps.emplace_back([=](const Cursor &slot) {
-      if (op.getInitial())
-        slot.store(Dest, emitInitial());
+      if (op.getResets())
+        slot.store(Dest, emitIdentity());
       if (counts)
         slot.store(*counts, toWord(b, 0));
     });
   steps.emplace_back([=](const Cursor &slot) {
-    Value bits = slot.load(Values, getBits());
+    Value bits = loadUpdate(slot);
     if (!op.getCombiner().empty())
-      bits = emitCombine(slot.load(Dest, getBits()), bits);
+      bits = emitCombine(slot.load(Dest, getRunType()), bits);
     slot.store(Dest, bits);
     if (counts)
       slot.store(*counts, toWord(b, loadCount(slot, *counts) + 1));
@@ -242,7 +330,7 @@ Scatter::getOwnerSteps(std::optional<unsigned> counts) const {
       // Clearing the count finishes a slot only once.
       Index count = loadCount(slot, access);
       emitIf(b, count != 0, [&] {
-        slot.store(Dest, emitFinish(slot.load(Dest, getBits()), count));
+        slot.store(Dest, emitFinish(slot.load(Dest, getRunType()), count));
         slot.store(access, toWord(b, 0));
       });
     });

@@ -8,6 +8,7 @@
 #define TENSORX_LIB_CONVERSION_COMMON_SCATTER_H
 
 #include "Common/ArgumentTable.h"
+#include "Common/Formula.h"
 #include "Common/HostModule.h"
 
 namespace mlir::tx {
@@ -16,7 +17,8 @@ namespace mlir::tx {
 /// along the axis: no other update can hit their slots.
 class Scatter {
 public:
-  enum Access : uint8_t { Dest, Indices, Values };
+  /// The sources of `formula` follow, and then the tables.
+  enum Access : uint8_t { Dest, Indices, FirstSource };
 
   /// Emits one step of an update, given a cursor at its slot.
   using Step = std::function<void(const Cursor &)>;
@@ -35,24 +37,42 @@ public:
   /// slots far outnumber updates, entries are found by hashing, so that the
   /// scratch does not grow with the destination.
   unsigned addSlotTable(int64_t elementBytes, const Shape &sizes);
+  /// Adds an access with a stride for each loop, which slots do not move.
+  unsigned addAccess(const Index &base, ArrayRef<Index> strides);
   /// Adds an access that counts the updates of a line.
   unsigned addPosition();
   void releaseTables();
   Shape getSizes() const;
+  /// The same, with 1 for the loops along which lines share their indices.
+  Shape getDistinctSizes() const;
+
+  /// Whether the last loop falls into aligned runs of `count` elements that
+  /// share their index.
+  Condition hasAlignedRuns(int64_t count) const;
+  /// From then on, an update and a slot are such a run, as a vector of bits.
+  void takeRuns(int64_t count);
 
   /// A job whose points are lines, or updates. `sizes` replaces the trip
   /// counts.
   Job getJobByLine() const;
   Job getJobByUpdate(const Shape &sizes) const;
+  /// A job over `points`, which also takes the `others` into its kernel.
+  Job getJob(LoopNest points, ArrayRef<Loop> others = {}) const;
 
   //===--------------------------------------------------------------------===//
   // In a kernel
   //===--------------------------------------------------------------------===//
 
-  /// Binds the extras of a loaded job. A job by line gives its loop along the
-  /// axis.
-  Loop enterByLine(Job &job);
-  void enterByUpdate(Job &job);
+  /// Binds the extras of a loaded job, and gives its other loops. That of a job
+  /// by line is the loop along the axis.
+  SmallVector<Loop, 2> enter(Job &job, unsigned numOthers = 0);
+
+  /// The loop over the slots of a line, for use in the kernel.
+  const Loop &getSlots() const { return kernel.slots; }
+  Index loadIndex(const Cursor &cursor) const;
+  Value loadUpdate(const Cursor &cursor) const;
+  /// The slot that `index` stands for, if it is valid. Records a bad one.
+  std::pair<Index, Condition> checkIndex(const Index &index) const;
 
   /// Runs `step` at the slot of the update at `cursor`, or records a bad index.
   void atSlot(const Cursor &cursor,
@@ -63,19 +83,26 @@ public:
   SmallVector<Step> getOwnerSteps(std::optional<unsigned> counts) const;
 
   IntegerType getBits() const { return getBitsType(type); }
-  /// These take and give bits.
-  Value emitInitial() const;
+  /// The bits of an element, or the vector of a run.
+  Type getRunType() const;
+  int64_t getRunBytes() const { return lanes * getBits().getWidth() / 8; }
+  /// These take and give bits, or vectors of them.
+  Value emitIdentity() const;
+  /// The value that a slot has before its first update.
+  Value loadStart(const Cursor &slot) const;
+
   Value emitCombine(Value old, Value update) const;
   Value emitFinish(Value accumulated, const Index &count) const;
 
   mutable txplan::ScatterOp op;
   LoopNest nest;
   Loop slots;
+  /// Gives the update at a point.
+  Formula formula;
 
 private:
   Scatter(ImplicitLocOpBuilder &b, HostModule &host, txplan::ScatterOp op);
-  Job getJob(LoopNest points, ArrayRef<Loop> others) const;
-  Loop takeLoop(Job &job) const;
+
   unsigned addTable(int64_t elementBytes, Shape extents,
                     const Index &numEntries);
   Index findEntry(const Cursor &line, const Index &slot) const;
@@ -85,6 +112,9 @@ private:
   HostModule &host;
   Type type;
   txplan::Memory memory;
+  int64_t lanes = 1;
+  /// For runs: whether each source has one element for all lanes.
+  SmallVector<bool> isFixed;
   Index status, message;
   Shape tables;
   /// Like `slots`, for the tables. If the sizes differ, `keys` is the table

@@ -34,6 +34,12 @@ public:
       op->erase();
       return success();
     }
+    if (isa<NVVM::Barrier0Op>(op)) {
+      host.callExternal(b, "txEmulatorBarrier", b.getType<LLVM::LLVMVoidType>(),
+                        {});
+      op->erase();
+      return success();
+    }
     if (!isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()))
       return op->emitOpError("is not emulated");
     TypeSwitch<Operation *>(op)
@@ -50,25 +56,56 @@ public:
           translate(atomic, atomic.getPtrMutable(), atomic.getType());
           emulateFloatAdd(atomic);
         })
+        .Case([&](LLVM::AddressOfOp shared) { placeSharedMemory(shared); })
+        .Case([&](LLVM::InlineAsmOp add) { emulateVectorAdd(add); })
         .Case([&](LLVM::CallOp call) { callMathLibrary(call); });
     return success();
   }
 
 private:
+  /// Hardware needs every access to be aligned to its size.
+  Value translate(Value address, int64_t size) {
+    bool isShared =
+        cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace() ==
+        kSharedAddressSpace;
+    Value bytes = emitInt64(b, size);
+    Value number = LLVM::PtrToIntOp::create(b, b.getI64Type(), address);
+    return host
+        .callExternal(b, isShared ? "txEmulatorShared" : "txEmulatorAccess",
+                      b.getType<LLVM::LLVMPointerType>(),
+                      {number, bytes, bytes})
+        .getResult();
+  }
+
   template <typename OpT>
   void translate(OpT op, OpOperand &address, Type accessed) {
     if (cast<LLVM::LLVMPointerType>(address.get().getType())
             .getAddressSpace() == 0)
       return;
-    // Hardware needs every access to be aligned to its size.
-    Value bytes =
-        emitInt64(b, static_cast<int64_t>(layout.getTypeSize(accessed)));
-    Value number = LLVM::PtrToIntOp::create(b, b.getI64Type(), address.get());
-    address.set(host.callExternal(b, "txEmulatorAccess",
-                                  b.getType<LLVM::LLVMPointerType>(),
-                                  {number, bytes, bytes})
-                    .getResult());
+    address.set(translate(address.get(),
+                          static_cast<int64_t>(layout.getTypeSize(accessed))));
     op.setSyncscope(std::nullopt);
+  }
+
+  /// Addresses in shared memory are offsets.
+  void placeSharedMemory(LLVM::AddressOfOp op) {
+    op->replaceAllUsesWith(LLVM::ZeroOp::create(b, op.getType()));
+    op.erase();
+  }
+
+  /// The only assembly in a kernel adds its other operands at its first.
+  void emulateVectorAdd(LLVM::InlineAsmOp op) {
+    ValueRange lanes = op.getOperands().drop_front();
+    Value run = translate(op.getOperand(0), lanes.size() * sizeof(float));
+    int32_t position = 0;
+    for (Value lane : lanes) {
+      Value slot = LLVM::GEPOp::create(b, run.getType(), lane.getType(), run,
+                                       ArrayRef<LLVM::GEPArg>(position++));
+      host.callExternal(
+          b, "txEmulatorAddFloat", b.getType<LLVM::LLVMVoidType>(),
+          {slot, LLVM::BitcastOp::create(b, b.getI32Type(), lane)});
+    }
+    op.erase();
   }
 
   void emulateFloatAdd(LLVM::AtomicRMWOp op) {

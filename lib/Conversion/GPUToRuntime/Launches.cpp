@@ -18,12 +18,15 @@ LogicalResult tx::lowerLaunches(HostModule &host, LLVM::GlobalOp blob) {
     if (!isEntryPoint(op->getParentOp()) || op.getNumKernelOperands() != 1)
       return op.emitOpError("needs --txplan-emit-entry-points first");
     ImplicitLocOpBuilder b(op.getLoc(), op);
-    Value status = host.callForStatus(b, "txLaunchKernel",
-                                      {LLVM::AddressOfOp::create(b, blob),
-                                       host.addString(b, op.getKernelName()),
-                                       toWord(b, Index(b, op.getGridSizeX())),
-                                       toWord(b, Index(b, op.getBlockSizeX())),
-                                       op.getKernelOperand(0)});
+    Value shared = op.getDynamicSharedMemorySize();
+    Value status = host.callForStatus(
+        b, "txLaunchKernelWithShared",
+        {LLVM::AddressOfOp::create(b, blob),
+         host.addString(b, op.getKernelName()),
+         toWord(b, Index(b, op.getGridSizeX())),
+         toWord(b, Index(b, op.getBlockSizeX())),
+         shared ? resize(b, shared, b.getI64Type()) : toWord(b, 0),
+         op.getKernelOperand(0)});
     replaceByStatusCheck(b, op, status);
   }
   host.getModule()->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());

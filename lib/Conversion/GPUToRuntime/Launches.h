@@ -7,6 +7,7 @@
 #ifndef TENSORX_LIB_CONVERSION_GPUTORUNTIME_LAUNCHES_H
 #define TENSORX_LIB_CONVERSION_GPUTORUNTIME_LAUNCHES_H
 
+#include "Common/Elements.h"
 #include "Common/HostModule.h"
 
 namespace mlir::tx {

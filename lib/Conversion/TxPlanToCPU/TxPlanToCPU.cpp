@@ -4,7 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Common/PieceGroup.h"
 #include "Common/Scatter.h"
+#include "Common/Steps.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -33,26 +35,30 @@ public:
   explicit CpuScheduler(ModuleOp module)
       : host(module), b(module.getLoc(), module.getContext()) {}
 
-  void lower(txplan::AssembleOp op) {
-    moveTo(op);
-    for (PieceGroup &group : PieceGroup::collect(b, op)) {
+  void lower(const Step &step) {
+    moveTo(step.getLast());
+    lower(step.assembles);
+    if (step.scatter)
+      lower(step.scatter);
+  }
+
+  void lower(ArrayRef<txplan::AssembleOp> ops) {
+    for (PieceGroup &group : PieceGroup::collect(b, ops)) {
       auto emit = [&](Job &job, const Index &begin, const Index &end) {
         group.enter(b, job);
         forEachTile(job.nest, begin, end,
-                    [&](const Tile &tile) { emitTile(group, tile); });
+                    [&](const Tile &tile) { emitTile(group.formula, tile); });
       };
-      for (ArrayRef<Job> jobs = group.getJobs(); !jobs.empty();) {
+      for (ArrayRef<Job> jobs = group.jobs; !jobs.empty();) {
         ArrayRef<Job> some = jobs.take_front(kMaxJobsPerCall);
-        run(group.getName(), some, group.getBytes(0), emit);
+        run(group.getName(), some, group.formula.getBytes(0), emit);
         jobs = jobs.drop_front(some.size());
       }
     }
-    op.erase();
   }
 
   /// Threads own lines, so updates combine in order and need no atomics.
   void lower(txplan::ScatterOp op) {
-    moveTo(op);
     Scatter::lower(b, host, op, [&](Scatter &scatter) {
       std::optional<unsigned> counts;
       if (!op.getFinish().empty())
@@ -61,7 +67,7 @@ public:
           scatter.getSizes()[op.getAxis()] * (scatter.getBits().getWidth() / 8);
       run("scatter", scatter.getJobByLine(), bytesPerLine,
           [&](Job &job, const Index &begin, const Index &end) {
-            Loop along = scatter.enterByLine(job);
+            Loop along = scatter.enter(job, 1).front();
             forEachTile(job.nest, begin, end, [&](const Tile &tile) {
               for (const Scatter::Step &step : scatter.getOwnerSteps(counts))
                 forEachRow(tile, [&](const Cursor &row) {
@@ -190,7 +196,7 @@ private:
         [&] { specialize(loop, guesses.drop_front(), emit); });
   }
 
-  void emitTile(const PieceGroup &group, const Tile &tile) {
+  void emitTile(const Formula &group, const Tile &tile) {
     SmallVector<Shape, 2> guesses(1);
     for (unsigned access = 0; access < group.getNumAccesses(); ++access)
       guesses[0].emplace_back(group.isCounter(access) ? 1
@@ -209,7 +215,7 @@ private:
     });
   }
 
-  void emitRowCopy(const PieceGroup &group, const Cursor &row,
+  void emitRowCopy(const Formula &group, const Cursor &row,
                    const Loop &columns) {
     Index bytes = columns.size * group.getBytes(0);
     auto emitLong = [&] {
@@ -273,8 +279,8 @@ struct ConvertTxPlanToCPU
     : impl::ConvertTxPlanToCPUPassBase<ConvertTxPlanToCPU> {
   void runOnOperation() override {
     CpuScheduler scheduler(getOperation());
-    if (failed(scheduleOps(getOperation(), txplan::Memory::Host,
-                           [&](auto op) { scheduler.lower(op); })))
+    if (failed(forEachStep(getOperation(), txplan::Memory::Host,
+                           [&](const Step &step) { scheduler.lower(step); })))
       signalPassFailure();
   }
 };

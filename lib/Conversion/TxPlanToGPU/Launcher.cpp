@@ -1,4 +1,4 @@
-//===- Launcher.cpp - Kernels and their launches --------------------------===//
+//===- Launcher.cpp - Creates kernels, and their launches -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,101 +11,210 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-/// Kernel parameters may take 32,764 bytes, and only ptxas would notice more.
-static constexpr int64_t kMaxTableWords = 32764 / 8;
 static constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
+/// A kernel needs the registers of the most demanding work in it.
+static constexpr size_t kMaxWorksPerLaunch = 8;
 
-void Launcher::launch(StringRef name, ArrayRef<Job> given,
-                      int64_t pointsPerThread, KernelBody emitBody) {
-  // Each job adds two words of its own: its blocks, and the first of them.
-  int64_t numJobs = given.size();
-  int64_t numWords = ArgumentTable(given).getNumWords() + 2 * numJobs;
-  if (numWords > kMaxTableWords && numJobs > 1) {
-    size_t half = given.size() / 2;
-    launch(name, given.take_front(half), pointsPerThread, emitBody);
-    launch(name, given.drop_front(half), pointsPerThread, emitBody);
+void Work::add(Job job, const Index &numBlocks) {
+  if (numBlocks.is(0))
     return;
-  }
-
-  SmallVector<Job, 0> jobs(given);
-  Index total = 0;
-  for (Job &job : jobs) {
-    Index blocks =
-        min(ceilDiv(job.nest.countPoints(), kThreadsPerBlock * pointsPerThread),
-            kMaxBlocks / numJobs);
-    job.extras.append({blocks, total});
-    total = total + blocks;
-  }
-  ArgumentTable table(jobs);
-  gpu::GPUFuncOp kernel = createKernel(name, table, emitBody);
-  Value frame = host.getFrame(b, table.getNumWords());
-  table.store(b, frame);
-  Value one = Index(1).materialize(b);
-  gpu::KernelDim3 grid = {total.materialize(b), one, one};
-  gpu::KernelDim3 block = {Index(kThreadsPerBlock).materialize(b), one, one};
-  gpu::LaunchFuncOp::create(b, kernel, grid, block, Value(), frame);
+  jobs.push_back(std::move(job));
+  blocks.push_back(numBlocks);
 }
 
-/// The last job whose first block is not after `block`. That passes over jobs
-/// with no blocks.
-Index Launcher::findJob(const ArgumentTable &table, Value words,
-                        const Index &block) {
+/// Each job adds two words of its own: its blocks, and the first of them.
+static int64_t countWords(const Work &work) {
+  return ArgumentTable(work.jobs).getNumWords() + 2 * work.jobs.size();
+}
+
+void Launcher::launch(StringRef name, ArrayRef<Work> works,
+                      const Index &sharedBytes) {
+  SmallVector<Work, 0> pending(llvm::reverse(works)), together;
+  int64_t numWords = 0;
+  while (!pending.empty()) {
+    Work work = pending.pop_back_val();
+    if (work.jobs.empty())
+      continue;
+    int64_t ownWords = countWords(work);
+    if (ownWords > kMaxTableWords && work.jobs.size() > 1) {
+      size_t half = work.jobs.size() / 2;
+      pending.push_back({work.emitBody,
+                         {work.jobs.begin() + half, work.jobs.end()},
+                         {work.blocks.begin() + half, work.blocks.end()}});
+      work.jobs.truncate(half);
+      work.blocks.truncate(half);
+      pending.push_back(std::move(work));
+      continue;
+    }
+    if (numWords + ownWords > kMaxTableWords ||
+        together.size() == kMaxWorksPerLaunch) {
+      launchTogether(name, std::exchange(together, {}), sharedBytes);
+      numWords = 0;
+    }
+    numWords += ownWords;
+    together.push_back(std::move(work));
+  }
+  launchTogether(name, together, sharedBytes);
+}
+
+void Launcher::launch(StringRef name, Job job, const Index &numBlocks,
+                      KernelBody emitBody, const Index &sharedBytes) {
+  Work work = {std::move(emitBody)};
+  work.add(std::move(job), numBlocks);
+  launch(name, work, sharedBytes);
+}
+
+Index tx::findJob(ImplicitLocOpBuilder &b, const ArgumentTable &table,
+                  Value words, const Index &number) {
   Index job = 0, last = table.getNumJobs() - 1;
   for (int64_t step = static_cast<int64_t>(
            llvm::bit_floor<uint64_t>(table.getNumJobs() - 1));
        step > 0; step /= 2) {
     Index candidate = min(job + step, last);
-    job = select(table.loadLast(b, words, candidate) <= block, candidate, job);
+    job = select(table.loadLast(b, words, candidate) <= number, candidate, job);
   }
   return job;
 }
 
-gpu::GPUFuncOp Launcher::createKernel(StringRef name,
-                                      const ArgumentTable &table,
-                                      KernelBody emitBody) {
-  OpBuilder::InsertionGuard guard(b);
+void Launcher::launchTogether(StringRef name, ArrayRef<Work> works,
+                              const Index &sharedBytes) {
+  if (works.empty())
+    return;
+  SmallVector<ArgumentTable, 0> tables;
+  Index total = 0;
+  for (const Work &work : works) {
+    SmallVector<Job, 0> jobs = work.jobs;
+    for (auto [job, wanted] : llvm::zip_equal(jobs, work.blocks)) {
+      Index blocks =
+          min(wanted,
+              kMaxBlocks / static_cast<int64_t>(works.size() * jobs.size()));
+      job.extras.append({blocks, total});
+      total = total + blocks;
+    }
+    tables.emplace_back(jobs);
+  }
+
+  auto emitKernel = [&](ArrayRef<Value> words, const Share &grid) {
+    std::function<void(size_t)> emitFrom = [&](size_t at) {
+      auto emitOwn = [&] {
+        Job job = tables[at].load(
+            b, words[at], findJob(b, tables[at], words[at], grid.block));
+        Index first = job.extras.pop_back_val();
+        Index blocks = job.extras.pop_back_val();
+        works[at].emitBody(job, {grid.block - first, blocks, grid.thread});
+      };
+      if (at + 1 == works.size())
+        return emitOwn();
+      emitIf(b, grid.block < tables[at + 1].loadLast(b, words[at + 1], 0),
+             emitOwn, [&] { emitFrom(at + 1); });
+    };
+    emitFrom(0);
+  };
+  launchOnTables(name, tables, total, sharedBytes, emitKernel);
+}
+
+void Launcher::launchOnTables(
+    StringRef name, ArrayRef<ArgumentTable> tables, const Index &numBlocks,
+    const Index &sharedBytes,
+    function_ref<void(ArrayRef<Value>, const Share &)> emitBody) {
+  int64_t numWords = 0;
+  for (const ArgumentTable &table : tables)
+    numWords += table.getNumWords();
+  auto splitWords = [&](Value all) {
+    int64_t next = 0;
+    return llvm::map_to_vector(tables, [&](const ArgumentTable &table) {
+      return getWordPointer(b, all,
+                            std::exchange(next, next + table.getNumWords()));
+    });
+  };
+
+  OpBuilder::InsertPoint launchPoint = b.saveInsertionPoint();
   b.clearInsertionPoint();
   auto kernel = gpu::GPUFuncOp::create(
       b, ("txKernel_" + name).str(),
       b.getFunctionType(b.getType<LLVM::LLVMPointerType>(), {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   kernel.setKnownBlockSize(ArrayRef<int32_t>{kThreadsPerBlock, 1, 1});
-
-  Type tableType = LLVM::LLVMArrayType::get(
-      b.getI64Type(), std::max<int64_t>(table.getNumWords(), 1));
   kernel.setArgAttr(0, LLVM::LLVMDialect::getByValAttrName(),
-                    TypeAttr::get(tableType));
-
+                    TypeAttr::get(LLVM::LLVMArrayType::get(
+                        b.getI64Type(), std::max<int64_t>(numWords, 1))));
   b.setInsertionPointToEnd(&kernel.getBody().front());
-  Value words = kernel.getArgument(0);
   Index block(b, gpu::BlockIdOp::create(b, gpu::Dimension::x).getResult());
   Index thread(b, gpu::ThreadIdOp::create(b, gpu::Dimension::x).getResult());
-  Job job = table.load(b, words, findJob(table, words, block));
-  Index firstBlock = job.extras.pop_back_val();
-  Index numBlocks = job.extras.pop_back_val();
-  emitBody(job, {(block - firstBlock) * kThreadsPerBlock + thread,
-                 numBlocks * kThreadsPerBlock});
+  emitBody(splitWords(kernel.getArgument(0)),
+           {block, Index::unknown(), thread});
   gpu::ReturnOp::create(b);
-
   size_t numKnown = kernels.size();
-  Operation *shared = shareKernel(kernel, kernels);
+  kernel = cast<gpu::GPUFuncOp>(shareKernel(kernel, kernels));
   if (kernels.size() > numKnown)
-    insertKernel(shared);
-  return cast<gpu::GPUFuncOp>(shared);
+    getKernelSymbols().insert(kernel);
+
+  b.restoreInsertionPoint(launchPoint);
+  Value frame = host.getFrame(b, numWords);
+  for (auto [table, words] : llvm::zip(tables, splitWords(frame)))
+    table.store(b, words);
+  Value one = Index(1).materialize(b);
+  gpu::KernelDim3 grid = {numBlocks.materialize(b), one, one};
+  gpu::KernelDim3 threads = {Index(kThreadsPerBlock).materialize(b), one, one};
+  Value bytes = sharedBytes.is(0)
+                    ? Value()
+                    : resize(b, sharedBytes.materialize(b), b.getI32Type());
+  gpu::LaunchFuncOp::create(b, kernel, grid, threads, bytes, frame);
 }
 
-void Launcher::insertKernel(Operation *kernel) {
-  if (!symbols) {
+SymbolTable &Launcher::getKernelSymbols() {
+  if (symbols)
+    return *symbols;
+  OpBuilder builder(b.getContext());
+  Attribute target = NVVM::NVVMTargetAttr::get(b.getContext(), /*optLevel=*/3,
+                                               "nvptx64-nvidia-cuda", chip.name,
+                                               chip.ptxFeature);
+  auto module = gpu::GPUModuleOp::create(builder, host.getModule().getLoc(),
+                                         "txKernels", ArrayRef(target));
+  host.insert(module);
+  host.getModule()->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                            builder.getUnitAttr());
+  return symbols.emplace(module);
+}
+
+void Launcher::forEachOfThread(const Share &share, const Index &count,
+                               function_ref<void(Index)> emit) {
+  emitFor(b, share.block * kThreadsPerBlock + share.thread, count,
+          share.numBlocks * kThreadsPerBlock, emit);
+}
+
+void Launcher::forEachOfBlock(const Share &share, const Index &count,
+                              function_ref<void(Index)> emit) {
+  emitFor(b, share.block, count, share.numBlocks, emit);
+}
+
+void Launcher::forEachPoint(const LoopNest &nest, const Share &share,
+                            function_ref<void(const Cursor &)> emit) {
+  forEachOfThread(share, nest.countPoints(), [&](const Index &point) {
+    emit(getOrigin(nest).seek(nest.loops, point));
+  });
+}
+
+Value Launcher::getShared(const Index &offset) {
+  if (!shared) {
+    // An external array of no size is the memory that the launch asks for.
     OpBuilder builder(b.getContext());
-    Attribute target = NVVM::NVVMTargetAttr::get(b.getContext(), /*optLevel=*/3,
-                                                 "nvptx64-nvidia-cuda",
-                                                 chip.name, chip.ptxFeature);
-    module = gpu::GPUModuleOp::create(builder, host.getModule().getLoc(),
-                                      "txKernels", ArrayRef(target));
-    host.insert(module);
-    host.getModule()->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
-                              builder.getUnitAttr());
-    symbols.emplace(module);
+    shared = LLVM::GlobalOp::create(
+        builder, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), 0),
+        /*isConstant=*/false, LLVM::Linkage::External, "txShared", Attribute(),
+        kRunBytes, kSharedAddressSpace);
+    getKernelSymbols().insert(shared);
   }
-  symbols->insert(kernel);
+  Value base = LLVM::AddressOfOp::create(b, shared);
+  return LLVM::GEPOp::create(b, base.getType(), b.getI8Type(), base,
+                             resize(b, offset.materialize(b), b.getI32Type()));
+}
+
+Value Launcher::loadShared(const Index &offset, IntegerType type) {
+  return LLVM::LoadOp::create(b, type, getShared(offset), type.getWidth() / 8);
+}
+
+void Launcher::storeShared(const Index &offset, Value bits) {
+  LLVM::StoreOp::create(b, bits, getShared(offset),
+                        bits.getType().getIntOrFloatBitWidth() / 8);
 }

@@ -1,4 +1,4 @@
-//===- Launcher.h - Kernels and their launches ----------------------------===//
+//===- Launcher.h - Creates kernels, and their launches -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -20,42 +20,87 @@ struct Chip {
   StringLiteral ptxFeature;
 };
 
+inline constexpr int64_t kThreadsPerBlock = 256;
+/// The widest access of one thread.
+inline constexpr int64_t kRunBytes = 16;
+/// What a block can have on every chip.
+inline constexpr int64_t kMaxSharedBytes = 48 * 1024;
+/// Kernel parameters may take 32,764 bytes, and only ptxas would notice more.
+inline constexpr int64_t kMaxTableWords = 32764 / 8;
+
 /// One thread's place among those that work on a job.
 struct Share {
-  Index thread, numThreads;
+  Index block, numBlocks, thread;
+};
+
+using KernelBody = std::function<void(Job &, const Share &)>;
+
+/// Jobs of one form, and their code.
+struct Work {
+  /// Leaves out a job that certainly needs no block.
+  void add(Job job, const Index &numBlocks);
+
+  KernelBody emitBody;
+  SmallVector<Job, 0> jobs = {};
+  Shape blocks = {};
 };
 
 class Launcher {
 public:
-  static constexpr int64_t kThreadsPerBlock = 256;
-
-  using KernelBody = function_ref<void(Job &, const Share &)>;
-
   Launcher(ModuleOp module, const Chip &chip)
       : b(module.getLoc(), module.getContext()), host(module), chip(chip) {}
 
-  /// Runs `jobs` in one launch, or a few if they exceed the parameter limit.
-  /// Each job gets about one thread for each `pointsPerThread` of its points.
-  void launch(StringRef name, ArrayRef<Job> jobs, int64_t pointsPerThread,
-              KernelBody emitBody);
+  /// Runs all in one launch, or a few if they exceed the parameter limit. A job
+  /// may get fewer blocks than it asks for.
+  void launch(StringRef name, ArrayRef<Work> works,
+              const Index &sharedBytes = 0);
+  void launch(StringRef name, Job job, const Index &numBlocks,
+              KernelBody emitBody, const Index &sharedBytes = 0);
+  /// Launches a kernel that finds its own way in `tables`, given their words.
+  void
+  launchOnTables(StringRef name, ArrayRef<ArgumentTable> tables,
+                 const Index &numBlocks, const Index &sharedBytes,
+                 function_ref<void(ArrayRef<Value>, const Share &)> emitBody);
+
+  /// In a kernel: calls `emit` on this thread's or this block's part of
+  /// `count`.
+  void forEachOfThread(const Share &share, const Index &count,
+                       function_ref<void(Index)> emit);
+  void forEachOfBlock(const Share &share, const Index &count,
+                      function_ref<void(Index)> emit);
+  void forEachPoint(const LoopNest &nest, const Share &share,
+                    function_ref<void(const Cursor &)> emit);
+  Cursor getOrigin(const LoopNest &nest) {
+    return {b, nest.bases, txplan::Memory::Device};
+  }
+
+  /// In a kernel: the block's shared memory, by offset in bytes.
+  Value getShared(const Index &offset);
+  Value loadShared(const Index &offset, IntegerType type);
+  void storeShared(const Index &offset, Value bits);
+  void emitBarrier() { gpu::BarrierOp::create(b); }
 
   ImplicitLocOpBuilder b;
   HostModule host;
   const Chip &chip;
 
 private:
-  gpu::GPUFuncOp createKernel(StringRef name, const ArgumentTable &table,
-                              KernelBody emitBody);
-  Index findJob(const ArgumentTable &table, Value words, const Index &block);
-  void insertKernel(Operation *kernel);
+  void launchTogether(StringRef name, ArrayRef<Work> works,
+                      const Index &sharedBytes);
+  SymbolTable &getKernelSymbols();
 
-  gpu::GPUModuleOp module;
   std::optional<SymbolTable> symbols;
+  LLVM::GlobalOp shared;
   SmallVector<Operation *> kernels;
 };
 
-void lowerOnDevice(Launcher &launcher, txplan::AssembleOp op);
-void lowerOnDevice(Launcher &launcher, txplan::ScatterOp op);
+inline Index countBlocks(const Index &numThreads) {
+  return ceilDiv(numThreads, kThreadsPerBlock);
+}
+
+/// The last job of `table` whose last extra is not above `number`.
+Index findJob(ImplicitLocOpBuilder &b, const ArgumentTable &table, Value words,
+              const Index &number);
 
 } // namespace mlir::tx
 

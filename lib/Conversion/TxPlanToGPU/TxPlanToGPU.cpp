@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TxPlanToGPU/Launcher.h"
+#include "TxPlanToGPU/Schedules.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -50,12 +50,9 @@ struct ConvertTxPlanToGPU
     if (failed(verifyChip(chip, getOperation().getLoc())))
       return signalPassFailure();
     Launcher launcher(getOperation(), *findChip(chip));
-    if (failed(
-            scheduleOps(getOperation(), txplan::Memory::Device, [&](auto op) {
-              launcher.b.setInsertionPoint(op);
-              launcher.b.setLoc(op.getLoc());
-              lowerOnDevice(launcher, op);
-            })))
+    if (failed(forEachStep(
+            getOperation(), txplan::Memory::Device,
+            [&](const Step &step) { lowerOnDevice(launcher, step); })))
       signalPassFailure();
   }
 };

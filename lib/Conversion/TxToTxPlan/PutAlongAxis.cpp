@@ -72,8 +72,8 @@ Planner::Results Planner::plan(PutAlongAxisOp op) {
   auto scatter = ScatterOp::create(
       b, op.getType(), ValueRange{op.getIndices(), op.getValues()}, dest,
       symbols, attr, axis, getOrder(op),
-      reduces && !op.getIncludeSelf() ? reducer.getIdentity() : TypedAttr(),
-      getKind(op));
+      reduces ? reducer.getIdentity() : TypedAttr(),
+      reduces && !op.getIncludeSelf(), getKind(op));
   Type type = getBodyType(op.getType());
   if (reduces)
     buildBody(b, scatter.getCombiner(), {type, type},

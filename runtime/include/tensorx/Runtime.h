@@ -22,7 +22,7 @@ extern "C" {
 
 /// Raised when a structure here changes, or a function of RuntimeSupport.h. A
 /// runtime accepts its own version and every earlier one.
-#define TX_ABI_VERSION 1
+#define TX_ABI_VERSION 2
 
 #define TX_MAX_RANK 16
 

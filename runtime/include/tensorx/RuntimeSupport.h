@@ -20,7 +20,7 @@ extern "C" {
 
 /// A runtime defines one of these for each version that it accepts. A compiled
 /// library refers to its own, so it does not load beside an older runtime.
-extern const char txRuntimeHasAbiVersion1;
+extern const char txRuntimeHasAbiVersion1, txRuntimeHasAbiVersion2;
 
 typedef enum TxMemory {
   TxMemoryHost = 0,
@@ -87,6 +87,22 @@ TxStatus txLaunchKernel(TxContext *context, const TxBlob *module,
                         const char *name, int64_t blocks, int64_t threads,
                         const void *table);
 
+/// Since version 2. Each block also gets `sharedBytes` of shared memory.
+TxStatus txLaunchKernelWithShared(TxContext *context, const TxBlob *module,
+                                  const char *name, int64_t blocks,
+                                  int64_t threads, int64_t sharedBytes,
+                                  const void *table);
+
+/// Since version 2. Sorts 1 to 2^31 - 1 words on the device by their high
+/// halves, the keys, and keeps equal ones in order. `entries` has room for
+/// twice `count`, and `sorted` receives the half of it that has the result. No
+/// key is above `numKeys`. `groups` has the lesser of `count` and `numKeys`
+/// words. For each key below `numKeys` that occurs, one of them gets its first
+/// entry in the low half, and the end of its entries in the high half. The
+/// others get 0.
+TxStatus txGroupEntries(TxContext *context, void *entries, int64_t count,
+                        int64_t numKeys, void *groups, void **sorted);
+
 /// Copies rows between host and device, and returns when they have arrived.
 TxStatus txTransfer(TxContext *context, int64_t destMemory, void *dest,
                     int64_t destPitch, const void *source, int64_t sourcePitch,
@@ -110,6 +126,9 @@ int32_t txEmulatorRegister(int32_t which);
 void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment);
 void txEmulatorAddFloat(void *slot, uint32_t bits);
 void txEmulatorAddBFloat(void *slot, uint32_t bits);
+/// Since version 2.
+void *txEmulatorShared(uint64_t offset, int64_t bytes, int64_t alignment);
+void txEmulatorBarrier(void);
 
 // NOLINTEND(modernize-use-using, performance-enum-size)
 

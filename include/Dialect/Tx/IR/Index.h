@@ -77,7 +77,16 @@ Index operator*(const Index &lhs, const Index &rhs);
 Index operator/(const Index &lhs, const Index &rhs);
 Index operator%(const Index &lhs, const Index &rhs);
 Index operator|(const Index &lhs, const Index &rhs);
+Index operator&(const Index &lhs, const Index &rhs);
+/// Shifts are unsigned, and by less than 64.
+Index operator<<(const Index &lhs, const Index &rhs);
+Index operator>>(const Index &lhs, const Index &rhs);
 Index ceilDiv(const Index &lhs, const Index &rhs);
+Index roundUp(const Index &number, const Index &multiple);
+/// These need a positive number.
+Index ceilLog2(const Index &number);
+Index powerOfTwoCeil(const Index &number);
+Index powerOfTwoFloor(const Index &number);
 Index min(const Index &lhs, const Index &rhs);
 Index max(const Index &lhs, const Index &rhs);
 /// The sum or product of numbers in `[0, limit]`, or `limit` if that is less.
@@ -96,6 +105,8 @@ Condition operator>=(const Index &lhs, const Index &rhs);
 Condition operator&(const Condition &lhs, const Condition &rhs);
 Condition operator|(const Condition &lhs, const Condition &rhs);
 Condition operator!(const Condition &condition);
+Shape getContiguousStrides(const Shape &sizes);
+
 /// Whether any extent is 0.
 Condition isEmpty(ArrayRef<Index> shape);
 

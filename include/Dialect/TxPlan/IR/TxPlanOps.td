@@ -113,11 +113,15 @@ def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", TxPlan_HasBodies> {
 def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
   let summary = "Combines values into slots that indices choose";
   let description = [{
-    `piece` walks the two `sources`: the indices and the values. Its last loop
-    does not run: it walks the slots, and the index, once checked, is its trip.
-    Updates can hit the same slot only along the loop `axis`. A slot that
-    is hit starts at `initial`, if given. `combiner` maps its value and an
-    update to its next value; if empty, it assigns. `finish`, if not empty, then
+    `piece` walks the `sources`. The first has the indices, and `update` maps
+    the elements of the others to an update; if empty, it takes that of the only
+    other. The piece's last loop does not run: it walks the slots, and the
+    index, once checked, is its trip. Updates can hit the same slot only along
+    the loop `axis`.
+
+    `combiner` maps a slot's value and an update to its next value; if empty, it
+    assigns. `identity` is the value that it leaves any update unchanged on, and
+    with `resets`, a slot that is hit starts there. `finish`, if not empty, then
     maps its value and its number of updates to its last value. `kind` names a
     combiner that hardware may have an atomic for. The region alone would not
     tell, once narrow floats have become integers.
@@ -125,13 +129,16 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
   let arguments = (ins Variadic<TxPlan_Buffer>:$sources, TxPlan_Buffer:$dest,
                        Variadic<Index>:$symbols, TxPlan_PieceAttr:$piece,
                        I64Attr:$axis, TxPlan_OrderAttr:$order,
-                       OptionalAttr<TypedAttrInterface>:$initial,
+                       OptionalAttr<TypedAttrInterface>:$identity,
+                       UnitAttr:$resets,
                        OptionalAttr<TxPlan_CombinerAttr>:$kind);
-  let regions = (region MaxSizedRegion<1>:$combiner, MaxSizedRegion<1>:$finish);
+  let regions = (region MaxSizedRegion<1>:$update, MaxSizedRegion<1>:$combiner,
+                        MaxSizedRegion<1>:$finish);
   let assemblyFormat = [{
     $order `axis` `(` $axis `)` `ins` `(` $sources `:` type($sources) `)`
     `outs` `(` $dest `:` type($dest) `)` (`[` $symbols^ `]`)? $piece
-    (`initial` `(` $initial^ `)`)? (`kind` $kind^)?
+    (`identity` `(` $identity^ `)`)? (`resets` $resets^)? (`kind` $kind^)?
+    (`update` $update^)?
     (`combiner` $combiner^)? (`finish` $finish^)?
     attr-dict (`->` type($result)^)?
   }];

@@ -99,8 +99,51 @@ Index tx::operator|(const Index &lhs, const Index &rhs) {
   return apply<arith::OrIOp, Index>(lhs, rhs, std::bit_or<uint64_t>());
 }
 
+Index tx::operator&(const Index &lhs, const Index &rhs) {
+  if (lhs.is(0) || rhs.is(0))
+    return 0;
+  return apply<arith::AndIOp, Index>(lhs, rhs, std::bit_and<uint64_t>());
+}
+
+Index tx::operator<<(const Index &lhs, const Index &rhs) {
+  if (rhs.is(0))
+    return lhs;
+  return apply<arith::ShLIOp, Index>(
+      lhs, rhs, [](uint64_t a, uint64_t b) { return a << b; });
+}
+
+Index tx::operator>>(const Index &lhs, const Index &rhs) {
+  if (rhs.is(0))
+    return lhs;
+  return apply<arith::ShRUIOp, Index>(
+      lhs, rhs, [](uint64_t a, uint64_t b) { return a >> b; });
+}
+
+Index tx::roundUp(const Index &number, const Index &multiple) {
+  return ceilDiv(number, multiple) * multiple;
+}
+
 Index tx::ceilDiv(const Index &lhs, const Index &rhs) {
   return (lhs + (rhs - 1)) / rhs;
+}
+
+/// The bits that `number` needs, by bisection, since `arith` cannot count them.
+static Index countBits(Index number) {
+  Index bits = 0;
+  for (int64_t shift = 32; shift > 0; shift /= 2) {
+    Index some = select((number >> shift) != 0, shift, 0);
+    number = number >> some;
+    bits = bits + some;
+  }
+  return bits + number;
+}
+
+Index tx::ceilLog2(const Index &number) { return countBits(number - 1); }
+
+Index tx::powerOfTwoCeil(const Index &number) { return 1 << ceilLog2(number); }
+
+Index tx::powerOfTwoFloor(const Index &number) {
+  return 1 << countBits(number >> 1);
 }
 
 Index tx::min(const Index &lhs, const Index &rhs) {
@@ -210,6 +253,13 @@ Condition tx::operator|(const Condition &lhs, const Condition &rhs) {
 Condition tx::operator!(const Condition &condition) {
   return apply<arith::XOrIOp, Condition>(
       condition, Condition(true), [](int64_t a, int64_t) { return a == 0; });
+}
+
+Shape tx::getContiguousStrides(const Shape &sizes) {
+  Shape strides(sizes.size(), Index(1));
+  for (size_t dim = sizes.size(); dim-- > 1;)
+    strides[dim - 1] = strides[dim] * sizes[dim];
+  return strides;
 }
 
 Condition tx::isEmpty(ArrayRef<Index> shape) {

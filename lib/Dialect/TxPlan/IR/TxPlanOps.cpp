@@ -270,14 +270,21 @@ LogicalResult AssembleOp::verifyRegions() {
 
 LogicalResult ScatterOp::verifyRegions() {
   AffineMap sizes = getPiece().getSizes();
-  if (getSources().size() != 2 || sizes.getNumResults() == 0 ||
+  if (getSources().empty() || sizes.getNumResults() == 0 ||
       getAxis() >= sizes.getNumResults() - 1 ||
       getSymbols().size() != sizes.getNumSymbols())
-    return emitOpError(
-        "needs two sources, and the axis and symbols of its piece");
+    return emitOpError("needs indices, and the axis and symbols of its piece");
   Type element = getBodyType(getDest().getType());
   Type count = IndexType::get(getContext());
+  auto values =
+      llvm::map_to_vector(getSources().drop_front().getTypes(), getBodyType);
+  if (getUpdate().empty() && !llvm::equal(values, ArrayRef(element)))
+    return emitOpError("needs an update region, or one source of ") << element;
+  if (!getCombiner().empty() && !getIdentity())
+    return emitOpError("needs the identity of its combiner");
   return failure(
+      (!getUpdate().empty() &&
+       failed(verifyBody(*this, getUpdate(), values, element))) ||
       failed(verifyWindows(*this, getPiece(), getDest(), getSources())) ||
       (!getCombiner().empty() &&
        failed(verifyBody(*this, getCombiner(), {element, element}, element))) ||

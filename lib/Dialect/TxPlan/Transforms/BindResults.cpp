@@ -227,9 +227,7 @@ private:
   /// Sees a contiguous `buffer` in the shape of `tensor`.
   Value reshapeBuffer(Value buffer, Value tensor) {
     auto type = cast<MemRefType>(buffer.getType());
-    Shape sizes = getExtents(b, tensor), strides(sizes.size(), Index(1));
-    for (size_t dim = sizes.size(); dim-- > 1;)
-      strides[dim - 1] = strides[dim] * sizes[dim];
+    Shape sizes = getExtents(b, tensor), strides = getContiguousStrides(sizes);
     Value address = memref::ExtractAlignedPointerAsIndexOp::create(b, buffer);
     return ViewOp::create(
         b, type.clone(cast<ShapedType>(tensor.getType()).getShape()), address,

@@ -11,6 +11,8 @@
 #include "tensorx/Dialect/TxPlan/IR/Piece.h"
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 #include <deque>
 
 namespace mlir::txplan {
@@ -135,33 +137,66 @@ static void hoistAboveUpdate(AssembleOp op) {
   }
 }
 
+/// The sources of a scatter cross the bus whole, where a slice would not.
+static bool usesTwoMemories(func::FuncOp function) {
+  auto op = dyn_cast_or_null<ExportOp>(function->getPrevNode());
+  return op && llvm::any_of(getParameters(op), [](const Parameter &parameter) {
+           return isa<TensorType>(parameter.type) &&
+                  parameter.memory == Memory::Host;
+         });
+}
+
 namespace {
-/// Rewrites one `txplan.assemble`.
+/// Rewrites one op.
 class Fuser {
 public:
-  explicit Fuser(AssembleOp op) : op(op), b(op.getLoc(), op) {}
+  explicit Fuser(Operation *op) : op(op), b(op->getLoc(), op) {}
 
-  void run() {
-    Pieces pending(llvm::reverse(getPieces(b, op)));
+  void run(ScatterOp scatter) {
+    Piece piece = getPiece(b, scatter);
+    Source indices = piece.sources.front();
+    piece.sources.erase(piece.sources.begin());
+    piece.body = scatter.getUpdate().empty() ? nullptr : &scatter.getUpdate();
+    inlineProducers(piece);
+    if (fused.empty())
+      return;
+
+    piece.sources.insert(piece.sources.begin(), indices);
+    SmallVector<Value> symbols;
+    scatter.setPieceAttr(encodePiece(b, piece, symbols));
+    scatter.getSymbolsMutable().assign(symbols);
+    scatter.getSourcesMutable().assign(
+        llvm::map_to_vector(piece.sources, std::mem_fn(&Source::buffer)));
+    if (piece.body && piece.body != &scatter.getUpdate())
+      scatter.getUpdate().takeBody(*piece.body);
+    eraseFused();
+  }
+
+  void run(AssembleOp assemble) {
+    Pieces pending(llvm::reverse(getPieces(b, assemble)));
     Pieces pieces;
     while (!pending.empty()) {
       Piece piece = pending.pop_back_val();
       if (writeInPlace(piece, pending))
         continue;
-      for (size_t source = piece.sources.size(); source-- > 0;)
-        inlineProducer(piece, source);
+      inlineProducers(piece);
       pieces.push_back(std::move(piece));
     }
     if (fused.empty())
       return;
-    Value result =
-        createAssemble(b, op.getDest(), pieces,
-                       op.getOverwrites() ? Coverage::Whole : Coverage::Partial)
-            .getResult();
+    Value result = createAssemble(b, assemble.getDest(), pieces,
+                                  assemble.getOverwrites() ? Coverage::Whole
+                                                           : Coverage::Partial)
+                       .getResult();
     for (auto &[original, parts] : llvm::reverse(updates))
       result = repeatUpdate(original, parts, result);
-    op.getResult().replaceAllUsesWith(result);
-    op.erase();
+    assemble.getResult().replaceAllUsesWith(result);
+    assemble.erase();
+    eraseFused();
+  }
+
+private:
+  void eraseFused() {
     for (Operation *producer : fused) {
       auto writer = dyn_cast<DestinationStyleOpInterface>(producer);
       if (writer && llvm::none_of(producer->getUses(), isDataUse))
@@ -171,7 +206,11 @@ public:
     }
   }
 
-private:
+  void inlineProducers(Piece &piece) {
+    for (size_t source = piece.sources.size(); source-- > 0;)
+      inlineProducer(piece, source);
+  }
+
   /// Does to `dest` what `original` did to its own destination.
   Value repeatUpdate(Operation *original, ArrayRef<Piece> parts, Value dest) {
     if (isa<AssembleOp>(original))
@@ -262,7 +301,7 @@ private:
     });
   }
 
-  AssembleOp op;
+  Operation *op;
   ImplicitLocOpBuilder b;
   llvm::SetVector<Operation *> fused;
   /// Partial updates that follow the op, last one first.
@@ -273,15 +312,19 @@ private:
 struct Fuse : impl::FusePassBase<Fuse> {
   void runOnOperation() override {
     // Producers come first, so each op reads ops that are already fused.
-    SmallVector<AssembleOp> ops;
-    getOperation().walk([&](AssembleOp op) {
-      if (op.getResult())
+    SmallVector<Operation *> ops;
+    bool fusesScatters = !usesTwoMemories(getOperation());
+    getOperation().walk([&](Operation *op) {
+      if (op->getNumResults() > 0 &&
+          (isa<AssembleOp>(op) || (isa<ScatterOp>(op) && fusesScatters)))
         ops.push_back(op);
     });
-    for (AssembleOp op : ops)
-      hoistAboveUpdate(op);
-    for (AssembleOp op : ops)
-      Fuser(op).run();
+    for (Operation *op : ops)
+      if (auto assemble = dyn_cast<AssembleOp>(op))
+        hoistAboveUpdate(assemble);
+    for (Operation *op : ops)
+      TypeSwitch<Operation *>(op).Case<AssembleOp, ScatterOp>(
+          [](auto known) { Fuser(known).run(known); });
   }
 };
 } // namespace

@@ -1,0 +1,172 @@
+//===- Steps.cpp - Finds the ops that can share a kernel ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Steps.h"
+
+#include "Common/HostModule.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+using namespace mlir::txplan;
+
+/// Bounds the search for conflicts among the writes to one buffer.
+static constexpr size_t kMaxWritesToOneBuffer = 64;
+
+/// The address that the runtime gave for `buffer`, or null if that depends on
+/// control flow. The runtime keeps what is written apart from all else, so
+/// buffers with different origins do not conflict.
+static Value getOrigin(Value buffer) {
+  while (auto castOp = buffer.getDefiningOp<memref::CastOp>())
+    buffer = castOp.getSource();
+  auto view = buffer.getDefiningOp<ViewOp>();
+  auto word =
+      view ? view.getAddress().getDefiningOp<arith::IndexCastOp>() : nullptr;
+  if (word && isa_and_nonnull<LLVM::LoadOp, LLVM::PtrToIntOp>(
+                  word.getIn().getDefiningOp()))
+    return word.getIn();
+  return {};
+}
+
+using Interval = std::pair<int64_t, int64_t>;
+
+/// The least and the greatest value of a coordinate, where both are constants.
+static std::optional<Interval> getInterval(PieceAttr piece, unsigned dim) {
+  AffineMap map = piece.getDest().getSliceMap(dim, 1);
+  SmallVector<Index> symbols(map.getNumSymbols(), Index::unknown());
+  Coordinate coordinate = getWindow(map, symbols).front();
+  Index low = coordinate.start, high = low;
+  for (auto [step, size] :
+       llvm::zip(coordinate.steps, getWindow(piece.getSizes(), symbols))) {
+    low = low + min(step * (size.start - 1), 0);
+    high = high + max(step * (size.start - 1), 0);
+  }
+  if (!low.isConstant() || !high.isConstant())
+    return std::nullopt;
+  return Interval(*low.getConstant(), *high.getConstant());
+}
+
+static bool writeApart(AssembleOp lhs, AssembleOp rhs) {
+  if (lhs.getDest() != rhs.getDest() || lhs.getPieces().size() != 1 ||
+      rhs.getPieces().size() != 1)
+    return false;
+  auto first = cast<PieceAttr>(lhs.getPieces()[0]);
+  auto second = cast<PieceAttr>(rhs.getPieces()[0]);
+  return llvm::any_of(
+      llvm::seq(first.getDest().getNumResults()), [&](unsigned dim) {
+        std::optional<Interval> one = getInterval(first, dim);
+        std::optional<Interval> other = getInterval(second, dim);
+        return one && other &&
+               (one->second < other->first || other->second < one->first);
+      });
+}
+
+namespace {
+/// What the assembles of one step read and write.
+class Footprint {
+public:
+  bool admits(AssembleOp op) const {
+    Value dest = getOrigin(op.getDest());
+    if (!dest || reads.contains(dest) || reads.contains({}) ||
+        writes.contains({}))
+      return false;
+    SmallVector<AssembleOp> earlier = writes.lookup(dest);
+    return earlier.size() < kMaxWritesToOneBuffer &&
+           llvm::all_of(
+               earlier,
+               [&](AssembleOp other) { return writeApart(op, other); }) &&
+           llvm::none_of(
+               getReads(op),
+               [&](Value source) {
+                 return !source || writes.contains(source);
+               });
+  }
+
+  void add(AssembleOp op) {
+    reads.insert_range(getReads(op));
+    writes[getOrigin(op.getDest())].push_back(op);
+  }
+
+private:
+  static SmallVector<Value> getReads(AssembleOp op) {
+    SmallVector<Value> origins;
+    for (Value source : op.getSources())
+      if (isa<MemRefType>(source.getType()))
+        origins.push_back(getOrigin(source));
+    return origins;
+  }
+
+  DenseSet<Value> reads;
+  DenseMap<Value, SmallVector<AssembleOp>> writes;
+};
+} // namespace
+
+static bool isPlainCopyTo(AssembleOp op, Value dest) {
+  if (op.getDest() != dest || !op.getOverwrites() ||
+      op.getPieces().size() != 1 || !op.getBodies().front().empty())
+    return false;
+  auto piece = cast<PieceAttr>(op.getPieces()[0]);
+  return piece.getDest().isIdentity() && piece.getSources()[0].isIdentity();
+}
+
+/// Whether work may move past `op`. The loads are those of the arguments.
+static bool isTransparent(Operation &op) {
+  return isMemoryEffectFree(&op) || isa<LLVM::LoadOp>(op);
+}
+
+static void collectSteps(Block &block, Memory memory,
+                         SmallVectorImpl<Step> &steps) {
+  // Set while the last step can take more ops.
+  std::optional<Footprint> open;
+  for (Operation &op : block) {
+    auto writer = dyn_cast<DestinationStyleOpInterface>(op);
+    if (!isa<AssembleOp, ScatterOp>(op) ||
+        getMemory(writer.getDpsInits()[0]) != memory) {
+      if (!isTransparent(op))
+        open.reset();
+    } else if (auto assemble = dyn_cast<AssembleOp>(op)) {
+      if (!open || !open->admits(assemble)) {
+        open.emplace();
+        steps.emplace_back();
+      }
+      open->add(assemble);
+      steps.back().assembles.push_back(assemble);
+    } else {
+      auto scatter = cast<ScatterOp>(op);
+      if (!open || steps.back().assembles.size() != 1 ||
+          !isPlainCopyTo(steps.back().assembles[0], scatter.getDest()))
+        steps.emplace_back();
+      steps.back().scatter = scatter;
+      open.reset();
+    }
+  }
+}
+
+LogicalResult tx::forEachStep(ModuleOp module, Memory memory,
+                              function_ref<void(const Step &)> lower) {
+  WalkResult checked = module.walk([](DestinationStyleOpInterface op) {
+    if (isa<AssembleOp, ScatterOp>(*op) &&
+        (!op.hasPureBufferSemantics() ||
+         !isEntryPoint(op->getParentOfType<FunctionOpInterface>())))
+      return WalkResult(
+          op.emitOpError("needs --convert-txplan-to-runtime first"));
+    return WalkResult::advance();
+  });
+  if (checked.wasInterrupted())
+    return failure();
+
+  SmallVector<Step, 0> steps;
+  module.walk([&](Block *block) { collectSteps(*block, memory, steps); });
+  for (const Step &step : steps) {
+    lower(step);
+    for (Operation *op : step.assembles)
+      op->erase();
+    if (step.scatter)
+      step.scatter->erase();
+  }
+  return success();
+}

@@ -1,0 +1,334 @@
+//===- Rows.cpp - Runs pieces row by row ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Neighboring threads take neighboring runs of a row, each an aligned store of
+// up to 16 bytes. A source that is not aligned with its destination is loaded
+// as two aligned runs, and shifted. The elements at the ends of such a row get
+// threads of their own, so that no load leaves the row.
+//
+// A thread divides once to find its place, and then takes a few runs a fixed
+// step apart. It loads them all before it stores, to keep memory busy.
+
+#include "TxPlanToGPU/Schedules.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+/// In a shorter row that is not aligned, the ends would be most of the work.
+static constexpr int64_t kMinUnalignedRuns = 16;
+
+/// How many runs a thread takes, within its registers and a bound on code.
+static int64_t countItems(const Formula &formula) {
+  constexpr int64_t kMaxItems = 4, kMaxLoads = 8, kMaxOps = 512;
+  int64_t ops = formula.countOps() * formula.countLanes(kRunBytes);
+  int64_t loads = llvm::range_size(formula.getSources());
+  return std::clamp<int64_t>(std::min(kMaxLoads / std::max<int64_t>(loads, 1),
+                                      kMaxOps / std::max<int64_t>(ops, 1)),
+                             1, kMaxItems);
+}
+
+namespace {
+/// How the threads of a job divide it.
+struct Plan {
+  Plan() = default;
+  Plan(const Formula &formula, LoopNest nest);
+
+  void pack(Job &job) const {
+    job.nest = threads;
+    job.push(row);
+    job.push(step);
+    job.extras.append({lanes, numRuns, runSlots, headSlots, limit});
+  }
+
+  static Plan unpack(Job &job) {
+    Plan plan;
+    for (Index *number : {&plan.limit, &plan.headSlots, &plan.runSlots,
+                          &plan.numRuns, &plan.lanes})
+      *number = job.extras.pop_back_val();
+    plan.step = job.pop();
+    plan.row = job.pop();
+    plan.threads = job.nest;
+    return plan;
+  }
+
+  /// The outer loops, and then the slots of a row: first for runs, then for the
+  /// elements before them, then for those after. Two counters follow the
+  /// formula's accesses: the slot, and the trip of the loop that is stepped.
+  LoopNest threads;
+  Loop row;
+  /// From one item of a thread to the next. Its size counts trips.
+  Loop step;
+  Index lanes, numRuns, runSlots;
+  /// 0 if the rows are aligned.
+  Index headSlots;
+  /// The trips of the outer loop that is stepped, or 0 for steps within a row.
+  Index limit;
+
+private:
+  Index chooseRuns(const Formula &formula, const LoopNest &nest);
+  void chooseStep(int64_t numItems, const Index &tailSlots);
+};
+} // namespace
+
+/// Only a move has code for a source that may or may not run backward.
+static Condition isReversed(const Formula &formula, const Loop &row,
+                            unsigned access) {
+  Index stride = row.strides[access];
+  if (!formula.isMove() && !stride.isConstant())
+    return false;
+  return stride == -formula.getBytes(access);
+}
+
+/// Returns the slots that the elements after the runs need.
+Index Plan::chooseRuns(const Formula &formula, const LoopNest &nest) {
+  int64_t widest = formula.countLanes(kRunBytes);
+  Condition isDense = widest > 1, isAligned = true;
+  for (unsigned output = 0; output < formula.getNumOutputs(); ++output) {
+    int64_t bytes = formula.getBytes(output);
+    isDense = isDense & (row.strides[output] == bytes) &
+              ((nest.bases[output] - nest.bases[0]) % (widest * bytes) == 0);
+    for (const Loop &loop : nest.loops)
+      isDense = isDense & (loop.strides[output] == loop.strides[0]);
+  }
+  isAligned = nest.getMisalignment(0) % (widest * formula.getBytes(0)) == 0;
+  for (unsigned access : formula.getSources()) {
+    if (formula.isCounter(access))
+      continue;
+    int64_t bytes = formula.getBytes(access);
+    Condition isFixed = row.strides[access] == 0;
+    Condition isBackward = isReversed(formula, row, access);
+    isDense = isDense & (isFixed | isBackward | (row.strides[access] == bytes));
+    Index skew = nest.getMisalignment(access, select(isBackward, bytes, 0));
+    isAligned = isAligned & (isFixed | (skew % (widest * bytes) == 0));
+  }
+  isAligned = isDense & isAligned & (row.size >= widest);
+  Condition isSkewed =
+      isDense & !isAligned & (row.size >= kMinUnalignedRuns * widest);
+
+  lanes = 1;
+  numRuns = row.size;
+  if (formula.isMove()) {
+    int64_t bytes = formula.getBytes(0);
+    Condition isForward = isDense & (row.strides[1] == bytes);
+    Index skew =
+        nest.getMisalignment(0) | nest.getMisalignment(1) | row.size * bytes;
+    for (int64_t some = 2; some < widest; some *= 2) {
+      Condition fits = isForward & (skew % (some * bytes) == 0);
+      lanes = select(fits, some, lanes);
+      numRuns = select(fits, row.size / some, numRuns);
+    }
+  }
+  lanes = select(isAligned | isSkewed, widest, lanes);
+  numRuns = select(isAligned | isSkewed,
+                   row.size / widest - select(isSkewed, 2, 0), numRuns);
+  headSlots = select(isSkewed, 2 * widest, 0);
+  return select(isAligned, row.size % widest, headSlots);
+}
+
+/// Steps along the longest loop. Steps keep the alignment of every access.
+void Plan::chooseStep(int64_t numItems, const Index &tailSlots) {
+  constexpr int64_t kRunsPerLine = 128 / kRunBytes;
+  Index longest = numRuns;
+  int64_t numOuter = threads.loops.size();
+  Index chosen = numOuter;
+  for (int64_t loop = 0; loop < numOuter; ++loop) {
+    chosen = select(threads.loops[loop].size > longest, loop, chosen);
+    longest = max(longest, threads.loops[loop].size);
+  }
+  Condition isWithinRow = chosen == numOuter;
+  Index trips = ceilDiv(longest, numItems);
+  step.size = select(isWithinRow, roundUp(trips, kRunsPerLine),
+                     select(headSlots == 0, trips, roundUp(trips, kRunBytes)));
+  limit = select(isWithinRow, 0, longest);
+  runSlots = select(isWithinRow, min(step.size, numRuns), numRuns);
+
+  for (const Index &stride : row.strides)
+    step.strides.push_back(stride * lanes);
+  Shape tripCounter;
+  for (int64_t position = 0; position < numOuter; ++position) {
+    Loop &loop = threads.loops[position];
+    Condition isChosen = chosen == position;
+    for (auto [own, stride] : llvm::zip_equal(step.strides, loop.strides))
+      own = select(isChosen, stride, own);
+    loop.size = select(isChosen, min(step.size, loop.size), loop.size);
+    tripCounter.push_back(select(isChosen, 1, 0));
+  }
+  for (Index &stride : step.strides)
+    stride = stride * step.size;
+
+  threads.loops.push_back(
+      {runSlots + headSlots + tailSlots, Shape(row.strides.size())});
+  Shape slotCounter(numOuter);
+  slotCounter.emplace_back(1);
+  tripCounter.emplace_back(0);
+  threads.addAccess(0, slotCounter);
+  threads.addAccess(0, tripCounter);
+  row.strides.append(2, Index(0));
+  step.strides.append(2, Index(0));
+}
+
+Plan::Plan(const Formula &formula, LoopNest nest)
+    : threads(nest), row(threads.takeLoop(threads.loops.size() - 1)) {
+  chooseStep(countItems(formula), chooseRuns(formula, nest));
+}
+
+namespace {
+class RowKernel {
+public:
+  RowKernel(ImplicitLocOpBuilder &b, const Formula &formula, const Plan &plan)
+      : b(b), formula(formula), plan(plan),
+        widest(formula.countLanes(kRunBytes)) {}
+
+  /// `start` is at the first element of the thread's row.
+  void emit(const Cursor &start) {
+    Index slot = start.getNumber(formula.getNumAccesses());
+    Index trip = start.getNumber(formula.getNumAccesses() + 1);
+    int64_t bytes = formula.getBytes(0);
+    Condition isAligned = plan.headSlots == 0;
+    Index toAligned = (0 - start.getNumber(0)) % (widest * bytes) / bytes;
+    Index head = select(isAligned, 0, toAligned + widest);
+    Index numRuns =
+        select(isAligned, plan.numRuns, (plan.row.size - head) / widest - 1);
+
+    Index edge = slot - plan.runSlots;
+    Condition isRun = edge < 0, isHead = edge < plan.headSlots;
+    Index tail = head + numRuns * widest + edge - plan.headSlots;
+    Index column =
+        select(isRun, head + slot * plan.lanes, select(isHead, edge, tail));
+    Index room = select(isRun, numRuns - slot,
+                        select(isHead, head - edge, plan.row.size - tail));
+    Index tripsLeft =
+        select(plan.limit == 0, select(isRun, room, 1), plan.limit - trip);
+
+    emitIf(b, room > 0, [&] {
+      Cursor first = start.advance(plan.row, column);
+      for (int64_t item = 0; item < countItems(formula); ++item) {
+        // An item past the end loads the first again, and stores nothing.
+        exists.push_back(item == 0 ? true : plan.step.size * item < tripsLeft);
+        items.push_back(
+            first.advance(plan.step, select(exists.back(), item, 0)));
+      }
+      emitItems(select(isRun, plan.lanes, 1), widest);
+    });
+  }
+
+private:
+  void emitItems(const Index &lanes, int64_t most) {
+    if (most == 1)
+      return storeAll([&](size_t item) {
+        return formula.apply(b, formula.loadSources(b, items[item]));
+      });
+    emitIf(
+        b, lanes == most, [&] { emitRuns(most); },
+        [&] { emitItems(lanes, formula.isMove() ? most / 2 : 1); });
+  }
+
+  void storeAll(function_ref<Values(size_t)> compute) {
+    auto results = llvm::map_to_vector<4>(llvm::seq(items.size()), compute);
+    for (size_t item = 0; item < items.size(); ++item)
+      emitIf(b, exists[item],
+             [&] { formula.storeOutputs(items[item], results[item]); });
+  }
+
+  Values forEachItem(function_ref<Value(const Cursor &)> emit) {
+    return llvm::map_to_vector<6>(items, emit);
+  }
+
+  void emitRuns(int64_t lanes) {
+    SmallVector<Values, 4> sources(items.size(),
+                                   Values(formula.getNumAccesses()));
+    for (unsigned access : formula.getSources())
+      for (auto [item, run] : llvm::enumerate(loadRuns(access, lanes)))
+        sources[item][access] = run;
+    storeAll([&](size_t item) {
+      return formula.applyToLanes(b, sources[item], plan.row, lanes);
+    });
+  }
+
+  Values loadRuns(unsigned access, int64_t lanes) {
+    auto type = VectorType::get(lanes, formula.getBits(access));
+    auto loadFirst = [&](const Cursor &at) {
+      return formula.loadSource(b, at, access);
+    };
+    Condition isFixed = plan.row.strides[access] == 0;
+    if (formula.isCounter(access) || isFixed.isTrue())
+      return forEachItem(loadFirst);
+    if (lanes < widest)
+      return forEachItem(
+          [&](const Cursor &at) { return at.load(access, type); });
+    auto splat = [&](const Cursor &at) -> Value {
+      return vector::BroadcastOp::create(b, type, loadFirst(at));
+    };
+    return emitChoice(
+        b, isFixed, [&] { return forEachItem(splat); },
+        [&] { return loadContiguous(access, type); });
+  }
+
+  Values loadContiguous(unsigned access, VectorType type) {
+    int64_t bytes = formula.getBytes(access), runBytes = widest * bytes;
+    Condition isBackward = isReversed(formula, plan.row, access);
+    Index toLowest = select(isBackward, bytes - runBytes, 0);
+    Index skew = (items[0].getNumber(access) + toLowest) % runBytes;
+    auto loadAligned = [&](const Cursor &at) {
+      return at.shift(access, toLowest).load(access, type);
+    };
+    auto loadSkewed = [&](const Cursor &at) -> Value {
+      Type word = b.getIntegerType(runBytes * 8);
+      Cursor low = at.shift(access, toLowest - skew);
+      Value below = low.load(access, word);
+      Value above = low.shift(access, runBytes).load(access, word);
+      Value bits = resize(b, toWord(b, skew * 8), word);
+      return LLVM::BitcastOp::create(
+          b, type, LLVM::FshrOp::create(b, above, below, bits));
+    };
+    Values runs = emitChoice(
+        b, skew == 0, [&] { return forEachItem(loadAligned); },
+        [&] { return forEachItem(loadSkewed); });
+
+    auto reverse = [&](Value run) -> Value {
+      return vector::ShuffleOp::create(
+          b, run, run, llvm::to_vector(llvm::reverse(llvm::seq(widest))));
+    };
+    return emitChoice(
+        b, isBackward, [&] { return llvm::map_to_vector<6>(runs, reverse); },
+        [&] { return runs; });
+  }
+
+  ImplicitLocOpBuilder &b;
+  const Formula &formula;
+  const Plan &plan;
+  int64_t widest;
+  SmallVector<Cursor, 0> items;
+  SmallVector<Condition> exists;
+};
+} // namespace
+
+Work tx::scheduleRows(Launcher &launcher, PieceGroup &group,
+                      ArrayRef<Condition> skips) {
+  const Formula &formula = group.formula;
+  Work work = {[&launcher, &group](Job &job, const Share &share) {
+    std::optional<Plan> plan;
+    if (group.isArranged)
+      plan = Plan::unpack(job);
+    group.enter(launcher.b, job);
+    if (!plan)
+      plan.emplace(group.formula, job.nest);
+    launcher.forEachPoint(plan->threads, share, [&](const Cursor &start) {
+      RowKernel(launcher.b, group.formula, *plan).emit(start);
+    });
+  }};
+  int64_t pointsPerThread = formula.countLanes(kRunBytes) * countItems(formula);
+  for (auto [given, skip] : llvm::zip_equal(group.jobs, skips)) {
+    Job job = given;
+    if (group.isArranged)
+      Plan(formula, job.nest).pack(job);
+    Index threads =
+        ceilDiv(job.nest.countPoints(), group.isArranged ? 1 : pointsPerThread);
+    work.add(std::move(job), select(skip, 0, countBlocks(threads)));
+  }
+  return work;
+}

@@ -1,0 +1,311 @@
+//===- ScatterByGroup.cpp - Gives each slot one owner ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// The runtime sorts the indices, and keeps equal ones in their order. A thread
+// then combines all updates of its slot in registers: no atomics, one write,
+// and row-major order. Lines that share their indices share the sort.
+//
+// Where any order will do, aligned stretches of entries that lie within one
+// group are first combined in parallel, so that a crowded slot is not slow.
+
+#include "TxPlanToGPU/Schedules.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+/// The entries of a short stretch, and the short stretches of a long one.
+static constexpr int64_t kStretch = 64;
+/// Below these, the sort costs more than the atomics that it saves.
+static constexpr int64_t kMinSharers = 16, kMinUpdates = int64_t(1) << 21;
+
+namespace {
+/// An entry is a key over a position along the axis, as txGroupEntries has it.
+/// A key numbers a slot of one of the lines that have indices of their own.
+class GroupedScatter {
+public:
+  GroupedScatter(Launcher &launcher, const Scatter &original)
+      : launcher(launcher), b(launcher.b), scatter(original),
+        axis(scatter.op.getAxis()),
+        isOrdered(scatter.op.getOrder() == txplan::Order::RowMajor) {}
+
+  static Index countKeys(const Scatter &scatter) {
+    Shape sizes = scatter.getDistinctSizes();
+    sizes[scatter.op.getAxis()] = scatter.slots.size;
+    return product(sizes);
+  }
+
+  void emit() {
+    HostModule &host = launcher.host;
+    numEntries = product(scatter.getDistinctSizes());
+    numKeys = countKeys(scatter);
+    Index numOwners = min(numEntries, numKeys);
+    Index buffer = host.allocate(b, TxMemoryDevice, numEntries * 2 + numOwners,
+                                 sizeof(int64_t));
+    groups = buffer + numEntries * 2 * sizeof(int64_t);
+    writeEntries(buffer);
+    entries = host.callForAddress(b, "txGroupEntries",
+                                  {toPointer(b, buffer), toWord(b, numEntries),
+                                   toWord(b, numKeys), toPointer(b, groups)});
+    withWidestRuns(b, scatter, [&](Scatter &runs) {
+      GroupedScatter(*this, runs).combineGroups(numOwners);
+    });
+    host.release(b, buffer);
+  }
+
+private:
+  GroupedScatter(const GroupedScatter &sorted, const Scatter &runs)
+      : GroupedScatter(sorted.launcher, runs) {
+    entries = sorted.entries;
+    groups = sorted.groups;
+    numEntries = sorted.numEntries;
+    numKeys = sorted.numKeys;
+  }
+
+  /// A bad index gets the key after the last, which nobody owns.
+  void writeEntries(const Index &buffer) const {
+    Scatter keyed = scatter;
+    Shape sizes = keyed.getDistinctSizes(), lines = sizes;
+    lines[axis] = 1;
+    auto getStrides = [&](const Index &ofLine, const Index &alongAxis) {
+      Shape strides = getContiguousStrides(lines);
+      for (Index &stride : strides)
+        stride = stride * ofLine;
+      strides[axis] = alongAxis;
+      return strides;
+    };
+    unsigned entry = keyed.addAccess(buffer, getStrides(sizes[axis] * 8, 8));
+    unsigned firstKey = keyed.addAccess(0, getStrides(keyed.slots.size, 0));
+    unsigned position = keyed.addPosition();
+    Job job = keyed.getJobByUpdate(sizes);
+    job.extras.push_back(numKeys);
+    auto emitKernel = [&](Job &loaded, const Share &share) {
+      Index noKey = loaded.extras.pop_back_val();
+      keyed.enter(loaded);
+      launcher.forEachPoint(loaded.nest, share, [&](const Cursor &at) {
+        auto [slot, isValid] = keyed.checkIndex(keyed.loadIndex(at));
+        Index key = select(isValid, at.getNumber(firstKey) + slot, noKey);
+        at.store(entry, toWord(b, key << 32 | at.getNumber(position)));
+      });
+    };
+    launcher.launch("scatter_keys", job, countBlocks(numEntries), emitKernel);
+  }
+
+  void combineGroups(const Index &numOwners) {
+    Shape sizes = scatter.getSizes(), distinct = scatter.getDistinctSizes();
+    for (auto [size, own] : llvm::zip(sizes, distinct))
+      sharers.push_back(select(own == 1, size, 1));
+    sharers[axis] = 1;
+
+    // The sums of the short stretches, and then those of the long ones.
+    Index numShort = numEntries / kStretch, numLong = numShort / kStretch;
+    Index table = 0;
+    if (!isOrdered)
+      table = launcher.host.allocate(b, TxMemoryDevice,
+                                     (numShort + numLong) * product(sharers),
+                                     scatter.getRunBytes());
+    Shape strides = getContiguousStrides(sharers);
+    for (Index &stride : strides)
+      stride = stride * scatter.getRunBytes();
+    sums = scatter.addAccess(table, strides);
+    task = scatter.addAccess(0, Shape(sizes.size()));
+
+    if (!isOrdered) {
+      launch("scatter_short_sums", numShort,
+             [&](const Cursor &at) { sumStretch(at, /*isLong=*/false); });
+      launch("scatter_long_sums", numLong,
+             [&](const Cursor &at) { sumStretch(at, /*isLong=*/true); });
+    }
+    launch("scatter_by_group", numOwners,
+           [&](const Cursor &at) { combineGroup(at); });
+    if (!isOrdered)
+      launcher.host.release(b, table);
+  }
+
+  /// Runs a thread for each task and each of the lines that share its indices.
+  void launch(StringRef name, const Index &numTasks,
+              function_ref<void(const Cursor &)> emitTask) {
+    LoopNest threads = scatter.nest;
+    SmallVector<Loop> others = {threads.loops[axis]};
+    Shape distinct = scatter.getDistinctSizes();
+    for (auto [dim, loop] : llvm::enumerate(threads.loops)) {
+      if (dim != axis)
+        others.push_back({distinct[dim], loop.strides});
+      loop.size = sharers[dim];
+    }
+    threads.takeLoop(axis);
+    threads.padTo(threads.loops.size() + 1);
+    threads.loops.front().size = numTasks;
+    threads.loops.front().strides[task] = 1;
+
+    Job job = scatter.getJob(threads, others);
+    job.extras.append({entries, groups, numKeys, numEntries / kStretch,
+                       product(sharers) * scatter.getRunBytes()});
+    auto emitKernel = [&](Job &loaded, const Share &share) {
+      for (Index *number : {&kernel.sumPitch, &kernel.numShort, &kernel.numKeys,
+                            &kernel.groups, &kernel.entries})
+        *number = loaded.extras.pop_back_val();
+      kernel.lines = scatter.enter(loaded, others.size());
+      kernel.along = kernel.lines.front();
+      kernel.lines.erase(kernel.lines.begin());
+      launcher.forEachPoint(loaded.nest, share, emitTask);
+    };
+    launcher.launch(name, job, countBlocks(threads.countPoints()), emitKernel);
+  }
+
+  /// The low or the high half of a word of an array.
+  Index loadHalf(const Index &array, const Index &word, bool isHigh) const {
+    Cursor at(b, {array + (isHigh ? 4 : 0)}, txplan::Memory::Device);
+    Value half = at.shift(0, word * 8).load(0, b.getI32Type());
+    return {b, resize(b, half, b.getIndexType())};
+  }
+  Index loadKey(const Index &entry) const {
+    return loadHalf(kernel.entries, entry, /*isHigh=*/true);
+  }
+
+  /// Gives the line of `key`, and its slot.
+  std::pair<Cursor, Index> findLine(const Cursor &at, const Index &key) const {
+    if (llvm::all_of(kernel.lines,
+                     [](const Loop &loop) { return loop.size.is(1); }))
+      return {at, key};
+    Index line = key / scatter.getSlots().size;
+    return {at.seek(kernel.lines, line), key - line * scatter.getSlots().size};
+  }
+
+  /// Combines `count` values in order. It loads several before it needs them.
+  Value fold(Value start, const Index &count,
+             function_ref<Value(const Index &)> load) const {
+    int64_t batch = scatter.formula.isMove() ? 8 : 2;
+    auto emitBatch = [&](const Index &first, ValueRange carried) {
+      Values loaded, sum = carried;
+      for (int64_t item = 0; item < batch; ++item)
+        loaded.push_back(load(min(first + item, count - 1)));
+      for (int64_t item = 0; item < batch; ++item)
+        sum = emitChoice(
+            b, item == 0 ? true : first + item < count,
+            [&] { return Values{scatter.emitCombine(sum[0], loaded[item])}; },
+            [&] { return sum; });
+      return sum;
+    };
+    return emitFold(b, 0, count, batch, start, emitBatch)[0];
+  }
+
+  Value loadUpdate(const Cursor &line, const Index &entry) const {
+    return scatter.loadUpdate(line.advance(
+        kernel.along, loadHalf(kernel.entries, entry, /*isHigh=*/false)));
+  }
+  Cursor atSum(const Cursor &at, const Index &stretch) const {
+    return at.shift(sums, stretch * kernel.sumPitch);
+  }
+  Value loadSum(const Cursor &at, const Index &stretch) const {
+    return atSum(at, stretch).load(sums, scatter.getRunType());
+  }
+
+  void sumStretch(const Cursor &at, bool isLong) const {
+    int64_t length = isLong ? kStretch * kStretch : kStretch;
+    Index stretch = at.getNumber(task), key = loadKey(stretch * length);
+    Index lastKey = loadKey(stretch * length + (length - 1));
+    emitIf(b, (key == lastKey) & (key < kernel.numKeys), [&] {
+      Cursor line = findLine(at, key).first;
+      Value sum =
+          fold(scatter.emitIdentity(), kStretch, [&](const Index &part) {
+            Index number = stretch * kStretch + part;
+            return isLong ? loadSum(at, number) : loadUpdate(line, number);
+          });
+      atSum(at, isLong ? kernel.numShort + stretch : stretch).store(sums, sum);
+    });
+  }
+
+  /// The whole multiples of kStretch in `[begin, end)`. If there are none, it
+  /// is an empty range at `end`.
+  static std::pair<Index, Index> findWhole(const Index &begin,
+                                           const Index &end) {
+    Index low = min(roundUp(begin, kStretch), end);
+    return {low, max(end / kStretch * kStretch, low)};
+  }
+
+  Value foldInAnyOrder(Value sum, const Cursor &at, const Cursor &line,
+                       const Index &begin, const Index &end) const {
+    auto foldAround = [&](const Index &from, const Index &to,
+                          std::pair<Index, Index> gap, const Index &numMore,
+                          function_ref<Value(Index, Condition, Index)> load) {
+      Index numAround = to - from - (gap.second - gap.first);
+      sum = fold(sum, numAround + numMore, [&](const Index &part) {
+        Index number = from + part;
+        number = select(number < gap.first, number,
+                        number + (gap.second - gap.first));
+        return load(number, part < numAround, part - numAround);
+      });
+    };
+    auto whole = findWhole(begin, end);
+    foldAround(begin, end, whole, 0, [&](Index entry, Condition, Index) {
+      return loadUpdate(line, entry);
+    });
+    Index from = whole.first / kStretch, to = whole.second / kStretch;
+    auto covered = findWhole(from, to);
+    Index firstLong = kernel.numShort + covered.first / kStretch;
+    foldAround(from, to, covered, (covered.second - covered.first) / kStretch,
+               [&](Index stretch, Condition isShort, Index more) {
+                 return loadSum(at, select(isShort, stretch, firstLong + more));
+               });
+    return sum;
+  }
+
+  void combineGroup(const Cursor &at) const {
+    Index begin = loadHalf(kernel.groups, at.getNumber(task), /*isHigh=*/false);
+    Index end = loadHalf(kernel.groups, at.getNumber(task), /*isHigh=*/true);
+    emitIf(b, begin < end, [&] {
+      std::pair<Cursor, Index> found = findLine(at, loadKey(begin));
+      const Cursor &line = found.first;
+      Cursor slot = line.advance(scatter.getSlots(), found.second);
+      Value sum = scatter.loadStart(slot);
+      if (isOrdered)
+        sum = fold(sum, end - begin, [&](const Index &part) {
+          return loadUpdate(line, begin + part);
+        });
+      else
+        sum = foldInAnyOrder(sum, at, line, begin, end);
+      if (!scatter.op.getFinish().empty())
+        sum = scatter.emitFinish(sum, end - begin);
+      slot.store(Scatter::Dest, sum);
+    });
+  }
+
+  Launcher &launcher;
+  ImplicitLocOpBuilder &b;
+  Scatter scatter;
+  size_t axis;
+  bool isOrdered;
+  Index entries, groups, numEntries, numKeys;
+  /// The trips of the loops along which indices are shared, and 1 elsewhere.
+  Shape sharers;
+  unsigned sums = 0, task = 0;
+
+  struct {
+    Index entries, groups, numKeys, numShort, sumPitch;
+    Loop along;
+    SmallVector<Loop, 2> lines;
+  } kernel;
+};
+} // namespace
+
+void tx::scatterByGroup(Launcher &launcher, const Scatter &scatter,
+                        function_ref<void()> emitOtherwise) {
+  txplan::ScatterOp op = scatter.op;
+  if (op.getCombiner().empty() || op.getOrder() == txplan::Order::Unique)
+    return emitOtherwise();
+  Index length = scatter.getSizes()[op.getAxis()];
+  Index numUpdates = scatter.nest.countPoints();
+  Index numEntries = product(scatter.getDistinctSizes());
+  Condition isWide = numUpdates / kMinSharers >= numEntries;
+  Condition pays = op.getOrder() == txplan::Order::RowMajor
+                       ? isWide | (numUpdates / kManyLines < length)
+                       : isWide & (numUpdates >= kMinUpdates);
+  emitIf(
+      launcher.b,
+      pays & (length > kStretch) & (numEntries <= INT32_MAX) &
+          (GroupedScatter::countKeys(scatter) < UINT32_MAX),
+      [&] { GroupedScatter(launcher, scatter).emit(); }, emitOtherwise);
+}

@@ -1,0 +1,143 @@
+//===- ScatterWhileCopying.cpp - Copies lines, and updates them -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// A scatter that is not in place starts with a copy. A block that copies a few
+// short lines can update them while they are still in the cache.
+
+#include "TxPlanToGPU/Schedules.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+static constexpr int64_t kRunsPerThread = 4;
+static constexpr int64_t kBytesPerBlock =
+    kThreadsPerBlock * kRunsPerThread * kRunBytes;
+
+Condition tx::canScatterWhileCopying(ImplicitLocOpBuilder &b,
+                                     const Step &step) {
+  txplan::ScatterOp op = step.scatter;
+  if (!op || step.assembles.empty() || op.getResets() ||
+      !op.getFinish().empty())
+    return false;
+  txplan::AssembleOp copy = step.assembles.front();
+  auto type = cast<MemRefType>(op.getDest().getType());
+  txplan::Piece piece = getPiece(b, op);
+  Value source = copy.getSources().front();
+  if (type.getRank() < 2 || !type.getLayout().isIdentity() ||
+      !cast<MemRefType>(source.getType()).getLayout().isIdentity() ||
+      piece.sizes.size() != size_t(type.getRank()) + 1 ||
+      op.getAxis() + 1 != uint64_t(type.getRank()))
+    return false;
+
+  // The lines must be the rows of both buffers, all of them and in order.
+  LoopNest nest = getLoopNest(b, piece, op.getDest());
+  Index length = nest.takeLoop(op.getAxis()).size;
+  StridedView from = getStridedView(b, source);
+  StridedView to = getStridedView(b, op.getDest());
+  int64_t bytes = getBitsType(type.getElementType()).getWidth() / 8;
+  Condition suits = (length > 0) & (length <= kShortLine) & !isEmpty(to.sizes);
+  for (auto [dim, loop] : llvm::enumerate(nest.loops))
+    suits = suits & (loop.size == to.sizes[dim]) &
+            (from.sizes[dim] == to.sizes[dim]) &
+            (loop.strides[Scatter::Dest] == to.strides[dim] * bytes);
+  Index lineBytes = to.sizes.back() * bytes;
+  return suits & (lineBytes <= kBytesPerBlock) & (lineBytes % kRunBytes == 0) &
+         ((from.address | to.address) % kRunBytes == 0);
+}
+
+namespace {
+/// Some updates of a line, which are loaded before any is applied.
+class UpdateBatch {
+public:
+  static constexpr int64_t kSize = 8;
+
+  UpdateBatch(const Scatter &scatter, const Cursor &line, const Loop &along,
+              const Index &first)
+      : scatter(scatter), line(line), numLeft(along.size - first) {
+    for (int64_t item = 0; item < kSize && !(numLeft <= item).isTrue();
+         ++item) {
+      Cursor at = line.advance(along, min(first + item, along.size - 1));
+      indices.push_back(scatter.loadIndex(at));
+      updates.push_back(scatter.loadUpdate(at));
+    }
+  }
+
+  void apply(ImplicitLocOpBuilder &b) const {
+    for (size_t item = 0; item < indices.size(); ++item) {
+      auto [number, isValid] = scatter.checkIndex(indices[item]);
+      Cursor slot = line.advance(scatter.getSlots(), number);
+      emitIf(b, isValid & (numLeft > static_cast<int64_t>(item)), [&] {
+        slot.store(
+            Scatter::Dest,
+            scatter.op.getCombiner().empty()
+                ? updates[item]
+                : scatter.emitCombine(scatter.loadStart(slot), updates[item]));
+      });
+    }
+  }
+
+private:
+  const Scatter &scatter;
+  Cursor line;
+  Index numLeft;
+  Shape indices;
+  Values updates;
+};
+} // namespace
+
+static void copyRuns(ImplicitLocOpBuilder &b, const Cursor &start,
+                     const Index &numRuns, const Index &thread) {
+  Loop runs = {numRuns, {kRunBytes, kRunBytes}};
+  Values loaded;
+  for (int64_t item = 0; item < kRunsPerThread; ++item)
+    loaded.push_back(
+        start.advance(runs, min(thread + item * kThreadsPerBlock, numRuns - 1))
+            .load(1, VectorType::get(4, b.getI32Type())));
+  for (int64_t item = 0; item < kRunsPerThread; ++item) {
+    Index run = thread + item * kThreadsPerBlock;
+    emitIf(b, run < numRuns,
+           [&] { start.advance(runs, run).store(0, loaded[item]); });
+  }
+}
+
+void tx::scatterWhileCopying(Launcher &launcher, const Scatter &original,
+                             txplan::AssembleOp copy) {
+  ImplicitLocOpBuilder &b = launcher.b;
+  Scatter scatter = original;
+  int64_t bytes = scatter.getRunBytes();
+  Job job = scatter.getJobByLine();
+  Index linesPerBlock =
+      min(kBytesPerBlock / (scatter.slots.size * bytes), kThreadsPerBlock);
+  job.extras.append(
+      {getStridedView(b, copy.getSources().front()).address, linesPerBlock});
+
+  auto emitKernel = [&](Job &loaded, const Share &share) {
+    Index most = loaded.extras.pop_back_val();
+    Index source = loaded.extras.pop_back_val();
+    Loop along = scatter.enter(loaded, 1).front();
+    const LoopNest &lines = loaded.nest;
+    Index lineBytes = scatter.getSlots().size * bytes;
+    emitFor(b, share.block * most, lines.countPoints(), share.numBlocks * most,
+            [&](const Index &first) {
+              Index count = min(lines.countPoints() - first, most);
+              Cursor start(b, {lines.bases[Scatter::Dest], source},
+                           txplan::Memory::Device);
+              copyRuns(b, start.advance({0, {lineBytes, lineBytes}}, first),
+                       count * lineBytes / kRunBytes, share.thread);
+              launcher.emitBarrier();
+              emitIf(b, share.thread < count, [&] {
+                Cursor line = launcher.getOrigin(lines).seek(
+                    lines.loops, first + share.thread);
+                emitFor(b, 0, along.size, UpdateBatch::kSize,
+                        [&](Index position) {
+                          UpdateBatch(scatter, line, along, position).apply(b);
+                        });
+              });
+            });
+  };
+  launcher.launch("scatter_while_copying", job,
+                  ceilDiv(job.nest.countPoints(), linesPerBlock), emitKernel);
+}

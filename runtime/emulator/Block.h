@@ -1,0 +1,30 @@
+//===- Block.h - Runs the threads of one block ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_EMULATOR_BLOCK_H
+#define TENSORX_RUNTIME_EMULATOR_BLOCK_H
+
+#include "tensorx/RuntimeSupport.h"
+
+namespace tensorx::runtime::emulator {
+
+struct Grid {
+  TxEmulatedKernel kernel;
+  unsigned numBlocks, numThreads, sharedBytes;
+};
+
+/// Runs blocks one at a time, and their threads as fibers that take turns at
+/// barriers and exchanges. Both orders differ with `seed`, so that a kernel
+/// cannot rely on one. Needs the machine's lock.
+void runGrid(const Grid &grid, const void *table, uint64_t seed);
+
+/// Waits for the calling thread's warp, and gives the word of each of its
+/// lanes.
+const uint64_t *exchangeInWarp(uint64_t word);
+
+} // namespace tensorx::runtime::emulator
+
+#endif // TENSORX_RUNTIME_EMULATOR_BLOCK_H

@@ -1,0 +1,22 @@
+# REQUIRES: numpy
+# UNSUPPORTED: target-reference
+# RUN: %python %s %target
+"""Each tuned schedule gives the right bits, with static and with dynamic shapes."""
+
+import subprocess
+import sys
+
+from schedules import MOVES, SCATTERS
+
+target = sys.argv[1]
+flags = ["--max-threads=3"] if target == "cpu" else ["--chip=sm_90"] * (target != "cuda")
+for kernel, make, name, *arguments in MOVES + SCATTERS:
+    print(kernel, name, arguments, flush=True)
+    for dynamic in (True, False):
+        batch = make(name, dynamic, *arguments)
+        batch.check(target, *flags)
+    if target == "cuda-emulated":
+        lowered = subprocess.check_output(
+            ["tensor-opt", "--tx-lower-to-gpu"], input=batch.program(), text=True
+        )
+        assert f"@txKernel_{kernel}" in lowered
