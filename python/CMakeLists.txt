@@ -14,6 +14,8 @@ target_link_libraries(TensorXPython PRIVATE TensorXExecution TensorXRuntimeStati
 target_compile_options(TensorXPython PRIVATE -Wall -Wextra -Wno-unused-parameter)
 # Frameworks bring LLVMs of their own, which must not meet this one.
 target_link_options(TensorXPython PRIVATE LINKER:--exclude-libs,ALL)
+# The C library ends a thread with the shared unwinder, which a static copy cannot continue.
+target_link_libraries(TensorXPython PRIVATE gcc_s)
 
 set(package "${PROJECT_BINARY_DIR}/python/tensorx")
 set_target_properties(TensorXPython PROPERTIES

@@ -7,6 +7,7 @@
 #include "Arrays.h"
 
 #include "Error.h"
+#include "Lock.h"
 
 #include <algorithm>
 #include <memory>
@@ -47,7 +48,7 @@ Library *Library::find(nb::handle object) {
   PyTypeObject *type = Py_TYPE(object.ptr());
   if (auto found = registry.types.find(type); found != registry.types.end())
     return found->second.second;
-  Library *library = adopt(registry.describe(object));
+  Library *library = adopt(callPython(registry.describe, object));
   registry.types[type] = {nb::borrow(object.type()), library};
   return library;
 }
@@ -101,14 +102,15 @@ static void readCapsule(Operand &operand) {
 }
 
 void Library::viewThroughCapsule(Operand &operand) {
-  operand.capsule =
-      nb::steal(PyObject_CallOneArg(exportArray.ptr(), operand.object.ptr()));
+  operand.capsule = nb::steal(sleepIfEnded([&] {
+    return PyObject_CallOneArg(exportArray.ptr(), operand.object.ptr());
+  }));
   if (operand.capsule)
     return readCapsule(operand);
 
   nb::python_error refusal;
-  nb::object second =
-      adapter.attr("export_otherwise")(operand.object, refusal.value());
+  nb::object second = callPython(adapter.attr("export_otherwise"),
+                                 operand.object, refusal.value());
   operand.capsule = second[0];
   readCapsule(operand);
   if (nb::object code = second[1]; !code.is_none())
@@ -146,8 +148,8 @@ void Library::view(Operand &operand) {
 
 void Library::check(const Operand &operand) const {
   for (const nb::object &isSuspect : suspicions)
-    if (isSuspect(operand.object).is(Py_True))
-      adapter.attr("check")(operand.object);
+    if (callPython(isSuspect, operand.object).is(Py_True))
+      callPython(adapter.attr("check"), operand.object);
 }
 
 bool Library::allocate(Operand &operand, DLDataType dtype, int32_t device,
@@ -156,8 +158,8 @@ bool Library::allocate(Operand &operand, DLDataType dtype, int32_t device,
   auto found = allocators.find(key);
   if (found == allocators.end())
     found = allocators
-                .try_emplace(key, adapter.attr("allocator")(dtype.code,
-                                                            dtype.bits, device))
+                .try_emplace(key, callPython(adapter.attr("allocator"),
+                                             dtype.code, dtype.bits, device))
                 .first;
   if (found->second.is_none())
     return false;
@@ -166,7 +168,7 @@ bool Library::allocate(Operand &operand, DLDataType dtype, int32_t device,
     throw nb::python_error();
   for (int32_t dim = 0; dim < rank; ++dim)
     PyTuple_SET_ITEM(extents.ptr(), dim, nb::int_(shape[dim]).release().ptr());
-  operand.object = found->second(extents);
+  operand.object = callPython(found->second, extents);
   view(operand);
   return true;
 }
@@ -178,12 +180,12 @@ Stream Library::getCurrentStream(int32_t device) const {
       throw nb::python_error();
     return stream;
   }
-  nb::object current = adapter.attr("current_stream")(device);
+  nb::object current = callPython(adapter.attr("current_stream"), device);
   return {reinterpret_cast<void *>(nb::cast<uintptr_t>(current[0])),
           current[1]};
 }
 
 void Library::orderBefore(const Operand &operand, const Stream &stream) const {
-  adapter.attr("order_before")(operand.object,
-                               reinterpret_cast<uintptr_t>(stream.handle));
+  callPython(adapter.attr("order_before"), operand.object,
+             reinterpret_cast<uintptr_t>(stream.handle));
 }

@@ -10,11 +10,16 @@
 #include "Contexts.h"
 #include "Dispatcher.h"
 #include "Error.h"
+#include "Lock.h"
 #include "tensorx/Execution/CompiledModule.h"
+#include "llvm/ADT/ScopeExit.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
+#include <atomic>
+#include <pthread.h>
 
 using namespace tensorx::python;
 using mlir::tx::CompiledModule;
@@ -28,6 +33,17 @@ static nb::object toText(llvm::StringRef bytes, const char *errors) {
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), errors));
 }
 
+static std::atomic<int> numCompiling = 0;
+
+/// LLVM's globals are destroyed at exit, when a daemon thread may be compiling.
+static void finishCompilingAtExit() {
+  pthread_atfork(nullptr, nullptr, [] { numCompiling = 0; });
+  Py_AtExit([] {
+    while (numCompiling > 0)
+      usleep(1000);
+  });
+}
+
 static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
                               std::string chip,
                               const std::optional<nb::bytes> &entry,
@@ -37,7 +53,9 @@ static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
                      std::move(strided)};
   std::vector<std::string> objects;
   {
-    nb::gil_scoped_release unlocked;
+    ++numCompiling;
+    Unlocked unlocked;
+    llvm::scope_exit done([] { --numCompiling; });
     objects = compile(request);
   }
   nb::list files;
@@ -92,6 +110,7 @@ NB_MODULE(_native, module) {
   // Dispatchers are cached for the life of the process.
   nb::set_leak_warnings(false);
   defineError(module);
+  finishCompilingAtExit();
 
   nb::class_<Entry>(module, "Entry")
       .def_prop_ro(

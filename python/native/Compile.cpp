@@ -107,7 +107,6 @@ parseAndCompile(const python::Request &request, raw_ostream &diagnostics) {
 }
 
 std::vector<std::string> python::compile(const Request &request) {
-
   FailureOr<tx::ObjectFiles> objects;
   std::string diagnostics;
   llvm::thread(std::optional(kStackBytes), [&] {

@@ -7,6 +7,7 @@
 #include "Contexts.h"
 
 #include "Error.h"
+#include "Lock.h"
 
 #include <cstdio>
 
@@ -76,7 +77,7 @@ void Context::synchronizeAll() {
   Contexts contexts = getThreadContexts();
   std::string errors;
   {
-    nb::gil_scoped_release unlocked;
+    Unlocked unlocked;
     for (const auto &[key, context] : contexts)
       if (txSynchronize(context->handle) != TxSuccess)
         errors.append(errors.empty() ? "" : "\n")

@@ -8,6 +8,7 @@
 
 #include "Contexts.h"
 #include "Error.h"
+#include "Lock.h"
 #include "Numbers.h"
 #include "llvm/ADT/SmallString.h"
 
@@ -125,7 +126,8 @@ private:
                               !operand->isContiguous(), operand->getDevice());
       (arguments.size() < numArguments ? arguments : results).append(form);
     }
-    auto entry = nb::cast<Entry>(dispatcher.choose(arguments, results));
+    auto entry =
+        nb::cast<Entry>(callPython(dispatcher.choose, arguments, results));
     return dispatcher.entries.try_emplace(key, entry).first->second;
   }
 
@@ -221,7 +223,7 @@ private:
   void execute(const DLTensor *tensors) {
     TxStatus status = TxSuccess;
     {
-      nb::gil_scoped_release unlocked;
+      Unlocked unlocked;
       status =
           txCall(context->handle, function, tensors, tensors + numArguments);
       if (status == TxSuccess && (mustWait || isLaunchBlocking()))

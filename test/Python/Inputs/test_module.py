@@ -3,6 +3,8 @@
 import codecs
 import gc
 import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -196,3 +198,24 @@ def test_a_forked_child_gets_its_own_threads(append):
         os._exit(int(not append(a, a).all()))
     assert os.waitpid(child, 0)[1] == 0
     tensorx.set_num_threads(0)
+
+
+@pytest.mark.parametrize(
+    "work", ["tensorx.concat([x, x])", "tensorx.concat([Slow()])", "tensorx.compile(sys.argv[1])"]
+)
+def test_exit_while_a_daemon_thread_works(work):
+    program = f"""
+import sys, threading, time, numpy, tensorx
+x, started = numpy.ones(1 << 20), threading.Event()
+class Slow:
+    def __dlpack__(self, **options):
+        time.sleep(0.001)
+        return x[:1].__dlpack__(**options)
+def repeat():
+    while True:
+        {work}
+        started.set()
+threading.Thread(target=repeat, daemon=True).start()
+assert started.wait(60)
+"""
+    subprocess.run([sys.executable, "-c", program, APPEND], check=True)
