@@ -70,7 +70,7 @@ private:
   /// Names the operand at `position` in the failure of `work`.
   template <typename Work>
   void blame(size_t position, Work work) const {
-    auto fail = [&](const char *problem) {
+    auto fail = [&](const Twine &problem) {
       bool isArgument = position < numArguments;
       throw Error(Twine(dispatcher.name) +
                   ": error: " + (isArgument ? "argument " : "result ") +
@@ -84,8 +84,11 @@ private:
     } catch (const nb::python_error &error) {
       if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError))
         throw;
-      fail((std::string("cannot be used: ") + nb::str(error.value()).c_str())
-               .c_str());
+      // PyTorch appends its C++ stack.
+      nb::str text(error.value());
+      fail(
+          "cannot be used: " +
+          llvm::StringRef(text.c_str()).split("\nException raised from").first);
     }
   }
 

@@ -110,6 +110,21 @@ class Torch(Library):
         super().order_before(array.detach(), stream)
 
 
+class TorchWrapper(Torch):
+    """A subclass that redefines the ops, such as DTensor. Its data pointer may lead nowhere."""
+
+    def __init__(self, module: Any) -> None:
+        super().__init__(module)
+        self.suspicions = (lambda array: True,)
+
+    @staticmethod
+    def recognizes(array: Any, module: Any) -> bool:
+        return array.__torch_dispatch__ is not module.Tensor.__torch_dispatch__
+
+    def check(self, array: Any) -> None:
+        raise BufferError(f"a {type(array).__name__} only stands for a tensor: pass a plain one")
+
+
 class Paddle(Library):
     has_streams = True
 
@@ -185,7 +200,8 @@ def describe(value: Any) -> Library | None:
     for name, array_type, kind in KNOWN:
         module = sys.modules.get(name)
         if isinstance(value, getattr(module, array_type, ())):
-            return adapt(kind, module)
+            is_wrapper = kind is Torch and TorchWrapper.recognizes(value, module)
+            return adapt(TorchWrapper if is_wrapper else kind, module)
     if not hasattr(value, "__dlpack__"):
         return None
     namespace = getattr(value, "__array_namespace__", None)

@@ -28,8 +28,24 @@ def test_a_gradient_is_not_dropped_silently():
     ],
 )
 def test_tensors_that_are_not_their_memory(make):
-    with pytest.raises(tensorx.Error, match="argument 0"):
+    with pytest.raises(tensorx.Error, match="argument 0") as failure:
         tensorx.concat([make()])
+    assert "frame #" not in str(failure.value)
+
+
+def test_a_wrapper_is_refused_and_a_plain_subclass_is_not():
+    class Wrapper(torch.Tensor):
+        @classmethod
+        def __torch_dispatch__(cls, *given):
+            return NotImplemented
+
+    class Tagged(torch.Tensor):
+        pass
+
+    with pytest.raises(tensorx.Error, match="a Wrapper only stands for a tensor"):
+        tensorx.concat([torch.Tensor._make_wrapper_subclass(Wrapper, (3,), (1,), 3)])
+    plain = [torch.ones(1).as_subclass(Tagged), torch.nn.Parameter(torch.ones(1), False)]
+    assert tensorx.concat(plain).tolist() == [1, 1]
 
 
 @needs_gpu
