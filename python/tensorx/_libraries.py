@@ -128,6 +128,14 @@ class TorchWrapper(Torch):
 class Paddle(Library):
     has_streams = True
 
+    def export_otherwise(self, array: Any, refusal: BaseException) -> tuple[object, int | None]:
+        if not array.stop_gradient and not self.module.is_grad_enabled():
+            return self.export(array.detach()), None
+        return super().export_otherwise(array, refusal)
+
+    def order_before(self, array: Any, stream: int) -> None:
+        super().order_before(array.detach(), stream)
+
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
         paddle, name = self.module, ELEMENTS[code, bits][1]
         place = paddle.CPUPlace() if device == HOST else paddle.CUDAPlace(device)
