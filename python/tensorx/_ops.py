@@ -5,11 +5,11 @@ as Paddle accepts it, and has no effect.
 """
 
 import functools
-import operator
 from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeVar
 
 from . import _subscript
+from ._integers import read_integer
 from ._native import Dispatcher, Entry, Error
 from ._program import Program, dispatch, signature
 
@@ -45,7 +45,7 @@ def concat(
     out: Array | None = None,
 ) -> Array:
     """Joins arrays of one type and rank along `axis`."""
-    result: Array = concat_function(operator.index(axis))(*x, out=out)
+    result: Array = concat_function(axis if type(axis) is int else read_integer(axis))(*x, out=out)
     return result
 
 
@@ -66,6 +66,8 @@ def resolve_sections(x: Any, sections: int | Sequence[int], axis: int) -> list[i
         return Error(f"tensorx.split: error: {problem}")
 
     def find_extent() -> int:
+        if not hasattr(x, "shape"):
+            raise fail("x must be an array with a shape")
         if not -len(x.shape) <= axis < len(x.shape):
             raise fail(f"axis {axis} is out of range for rank {len(x.shape)}")
         return int(x.shape[axis])
@@ -77,7 +79,7 @@ def resolve_sections(x: Any, sections: int | Sequence[int], axis: int) -> list[i
         if find_extent() % count:
             raise fail(f"extent {find_extent()} does not divide into {count} equal parts")
         return [find_extent() // count] * count
-    sizes = [operator.index(size) for size in sections]
+    sizes = [read_integer(size) for size in sections]
     if sizes.count(-1) == 1:
         sizes[sizes.index(-1)] = max(find_extent() - sum(sizes) - 1, 0)
     return sizes
@@ -94,8 +96,8 @@ def split(
     """Copies `x` into a number of equal parts, or parts of given sizes, of which one may be -1."""
     sections: Any = num_or_sections
     is_list = isinstance(sections, Sequence) or getattr(sections, "ndim", 0) > 0
-    axis = operator.index(axis)
-    sizes = resolve_sections(x, sections if is_list else operator.index(sections), axis)
+    axis = read_integer(axis)
+    sizes = resolve_sections(x, sections if is_list else read_integer(sections), axis)
     parts = split_function(axis, len(sizes))(x, *sizes, out=out)
     return list(parts) if len(sizes) > 1 else [parts]
 
@@ -204,7 +206,7 @@ def put_along_axis(
     """
     in_place = out is arr
     function = put_along_axis_function(
-        operator.index(axis),
+        axis if type(axis) is int else read_integer(axis),
         reduce,
         include_self,
         broadcast,

@@ -1,9 +1,9 @@
 """The two ways to say what `set_value` selects, as a pattern and the numbers that fill it."""
 
-import operator
 from collections.abc import Sequence
 from typing import NamedTuple, SupportsIndex
 
+from ._integers import read_integer
 from ._native import Error
 
 LARGEST = 2**63 - 1
@@ -14,7 +14,7 @@ def fail(problem: str) -> Error:
 
 
 def clamp(bound: SupportsIndex) -> int:
-    return max(-LARGEST, min(operator.index(bound), LARGEST))
+    return max(-LARGEST, min(read_integer(bound), LARGEST))
 
 
 class Indexing(NamedTuple):
@@ -56,6 +56,16 @@ class PaddleSlice(NamedTuple):
         return ", ".join(entries)
 
 
+def read_position(entry: object) -> int:
+    # Truth values and arrays with dimensions mean advanced indexing.
+    if not isinstance(entry, bool) and getattr(entry, "ndim", 0) == 0:
+        try:
+            return read_integer(entry)
+        except TypeError:
+            pass
+    raise fail(f"expected an integer, a slice, None or ..., but got {entry!r}")
+
+
 def read_indexing(index: object) -> tuple[Indexing, list[int]]:
     entries, numbers = [], []
     for entry in index if isinstance(index, tuple) else (index,):
@@ -65,11 +75,9 @@ def read_indexing(index: object) -> tuple[Indexing, list[int]]:
             bounds = entry.start, entry.stop, entry.step
             entries.append(":".join("" if bound is None else "{}" for bound in bounds))
             numbers += [clamp(bound) for bound in bounds if bound is not None]
-        elif isinstance(entry, SupportsIndex) and not isinstance(entry, bool):
-            entries.append("{}")
-            numbers.append(operator.index(entry))
         else:
-            raise fail(f"expected an integer, a slice, None or ..., but got {entry!r}")
+            entries.append("{}")
+            numbers.append(read_position(entry))
     return Indexing(", ".join(entries), len(numbers)), numbers
 
 
@@ -85,6 +93,6 @@ def read_paddle_slice(
     if not len(axes) == len(starts) == len(ends) == len(steps):
         raise fail("starts, ends and steps must have one entry for each of axes")
     pattern = PaddleSlice(
-        *(tuple(map(operator.index, dims)) for dims in (axes, decrease_axes, none_axes))
+        *(tuple(map(read_integer, dims)) for dims in (axes, decrease_axes, none_axes))
     )
     return pattern, [clamp(number) for number in (*starts, *ends, *steps)]

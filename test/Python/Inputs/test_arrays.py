@@ -83,3 +83,16 @@ def test_the_result_follows_the_first_array(library):
     assert same_bits(library.back(tensorx.concat([library.to(A), B], 1)), np.hstack([A, B]))
     mixed = tensorx.concat([B, library.to(A)], 1)
     assert type(mixed) is np.ndarray and same_bits(mixed, np.hstack([B, A]))
+
+
+def test_arrays_as_axes_and_sizes(library):
+    x, one = library.to(A), library.to(np.array([1], np.int32))
+    assert tuple(tensorx.concat([x, x], one).shape) == (2, 6)
+    assert tuple(tensorx.split(x, [one, -1], one[0])[1].shape) == (2, 2)
+    assert library.back(tensorx.set_value(x, 9, index=one[0]))[1].tolist() == [9, 9, 9]
+
+
+@pytest.mark.parametrize("index", [True, [False], 0.7, [1], [0, 1]])
+def test_advanced_indexing_is_refused(library, index):
+    with pytest.raises(tensorx.Error, match="expected an integer, a slice"):
+        tensorx.set_value(library.to(A), 9, index=library.to(np.array(index)))

@@ -74,6 +74,7 @@ def test_matrix_rank_tolerances():
         (lambda: tensorx.concat([X, X], 3), "tensorx.concat.*error: .*axis"),
         (lambda: tensorx.concat([X, X[:, :2]]), "tensorx.concat: error: concat: "),
         (lambda: tensorx.concat([X.astype(np.uint16)]), "must be one of int8"),
+        (lambda: tensorx.split([1, 2], 2), "x must be an array"),
         (lambda: tensorx.split(X, 3), "extent 4 does not divide into 3"),
         (lambda: tensorx.split(X, [5, -1]), "tensorx.split: error: split: "),
         (lambda: tensorx.split(X, 2, 9), "axis 9 is out of range"),

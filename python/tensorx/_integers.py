@@ -1,0 +1,16 @@
+"""Axes, sizes and bounds, which may come as arrays."""
+
+import operator
+from typing import Any
+
+
+def read_integer(number: Any) -> int:
+    """Takes an integer, or, as Paddle does, an integer array of shape [] or [1]."""
+    if type(number) is int:
+        return number
+    if hasattr(number, "dtype"):
+        # The `__index__` of some libraries would convert a truth value, or cut off a fraction.
+        if "int" not in str(number.dtype) or tuple(number.shape) not in ((), (1,)):
+            raise TypeError(f"expected an integer, but got {number!r}")
+        number = number[0] if number.ndim else number
+    return operator.index(number)
