@@ -149,9 +149,22 @@ def set_value(
     return result
 
 
-def set_value_(x: Array, value: object, *slices: Any, **keywords: Any) -> Array:
+def set_value_(
+    x: Array,
+    value: object,
+    axes: Sequence[int] = (),
+    starts: Sequence[SupportsIndex] = (),
+    ends: Sequence[SupportsIndex] = (),
+    steps: Sequence[SupportsIndex] = (),
+    decrease_axes: Sequence[int] = (),
+    none_axes: Sequence[int] = (),
+    *,
+    index: object = WHOLE,
+) -> Array:
     """`set_value` in place."""
-    return set_value(x, value, *slices, **keywords, out=x)
+    return set_value(
+        x, value, axes, starts, ends, steps, decrease_axes, none_axes, index=index, out=x
+    )
 
 
 @functools.cache
@@ -218,9 +231,31 @@ def put_along_axis(
     return result
 
 
-def put_along_axis_(arr: Array, *arguments: Any, **keywords: Any) -> Array:
+def put_along_axis_(
+    arr: Array,
+    indices: object,
+    values: object,
+    axis: SupportsIndex,
+    reduce: Reduction = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+    *,
+    unique_indices: bool = False,
+    deterministic: bool = False,
+) -> Array:
     """`put_along_axis` in place."""
-    return put_along_axis(arr, *arguments, **keywords, out=arr)
+    return put_along_axis(
+        arr,
+        indices,
+        values,
+        axis,
+        reduce,
+        include_self,
+        broadcast,
+        unique_indices=unique_indices,
+        deterministic=deterministic,
+        out=arr,
+    )
 
 
 @functools.cache

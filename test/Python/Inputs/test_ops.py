@@ -1,5 +1,7 @@
 """The ops as functions, against NumPy and, where it is at hand, Paddle."""
 
+import inspect
+
 import numpy as np
 import pytest
 import tensorx
@@ -55,6 +57,13 @@ def test_put_along_axis_in_place():
     x = np.zeros(3, np.uint8)
     assert tensorx.put_along_axis_(x, np.array([0, 0, -1], np.int32), 200, 0, "add") is x
     assert x.tolist() == [144, 0, 200]
+
+
+@pytest.mark.parametrize("name", ["set_value", "put_along_axis"])
+def test_in_place_forms_have_the_same_parameters(name):
+    *parameters, out = inspect.signature(getattr(tensorx, name)).parameters.values()
+    assert out.name == "out"
+    assert list(inspect.signature(getattr(tensorx, name + "_")).parameters.values()) == parameters
 
 
 def test_matrix_rank_tolerances():
