@@ -3,6 +3,7 @@
 import codecs
 import functools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -77,6 +78,10 @@ def read_source(source: str | bytes | os.PathLike[str], name: str | None) -> Sou
             source = Path(source).read_bytes()
         except OSError as error:
             raise Error(f"error: cannot open {error.filename}: {error.strerror}") from error
+    if not isinstance(source, str | bytes):
+        raise TypeError(f"source must be str, bytes or a path, not {type(source).__name__}")
+    if isinstance(source, str) and re.fullmatch(r"\S+\.mlir(bc)?", source) and source[:2] != "//":
+        raise Error(f"error: a str is MLIR text: for a file, pass pathlib.Path({source!r})")
     name = name or "<source>"
     contents = source.encode(errors="surrogateescape") if isinstance(source, str) else source
     if contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -98,6 +103,8 @@ def compile(
     """
     if target not in ("cpu", "cuda"):
         raise Error(f"error: unknown target {target!r}: expected 'cpu' or 'cuda'")
+    if not isinstance(chip, str | None):
+        raise Error(f"error: unknown chip {chip!r}: expected a name such as 'sm_90'")
     text = read_source(source, name)
     first_chip = "" if target == "cpu" else chip or choose_chip(0)
     variants = functools.partial(

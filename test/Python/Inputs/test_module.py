@@ -139,12 +139,19 @@ def test_sources(tmp_path):
         ("module attributes {a = " + "[" * 4000, {}, "error: expected attribute"),
         (APPEND, {"target": "tpu"}, "unknown target 'tpu'"),
         (APPEND, {"target": "cuda", "chip": "sm_1"}, "unknown chip 'sm_1'"),
+        (APPEND, {"target": "cuda", "chip": 90}, "unknown chip 90"),
+        ("models/f.mlir", {}, r"pass pathlib.Path\('models/f.mlir'\)"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_bad_sources(source, options, problem):
     with pytest.raises(tensorx.Error, match=problem):
         tensorx.compile(source, **options)
+
+
+def test_a_source_of_another_type():
+    with pytest.raises(TypeError, match="str, bytes or a path, not NoneType"):
+        tensorx.compile(None)
 
 
 def test_host_arrays_for_a_gpu_function():
