@@ -5,7 +5,6 @@ contents. So neither a crash nor a race leaves anything that would be loaded and
 """
 
 import contextlib
-import functools
 import hashlib
 import marshal
 import os
@@ -14,6 +13,10 @@ from pathlib import Path
 
 from . import _native
 
+# Read at import, since an upgrade may replace the file while this process runs the old code.
+BUILD = os.stat(_native.__file__)
+COMPILER = BUILD.st_size, BUILD.st_mtime_ns, _native.describe_cpu()
+
 
 def find_directory() -> Path | None:
     chosen = os.environ.get("TENSORX_CACHE_DIR")
@@ -21,12 +24,6 @@ def find_directory() -> Path | None:
         return Path(chosen) if chosen else None
     caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
     return caches / "tensorx" if caches.is_absolute() else None
-
-
-@functools.cache
-def describe_compiler() -> tuple[object, ...]:
-    build = os.stat(_native.__file__)
-    return build.st_size, build.st_mtime_ns, _native.describe_cpu()
 
 
 def seal(key: str, payload: bytes) -> bytes:
@@ -58,7 +55,7 @@ def write(path: Path, objects: list[bytes]) -> None:
 
 def compile_cached(source: str, name: str, chip: str) -> _native.Entry:
     """Compiles a module of one function, unless some process has done so before."""
-    key = hashlib.sha256(repr((describe_compiler(), source, name, chip)).encode()).hexdigest()
+    key = hashlib.sha256(repr((COMPILER, source, name, chip)).encode()).hexdigest()
     directory = find_directory()
     objects = read(directory / key) if directory else None
     if objects is None:

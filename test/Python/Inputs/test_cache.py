@@ -10,6 +10,8 @@ CALL = """
 import os, sys, numpy, tensorx
 compile = tensorx._native.compile
 tensorx._native.compile = lambda *given: print("compiled") or compile(*given)
+if "upgrade" in sys.argv:
+    tensorx._native.__file__ = sys.executable
 if "crash" in sys.argv:
     def write_half(path, data):
         with open(path, "wb", buffering=0) as file:
@@ -50,6 +52,11 @@ def test_a_damaged_file_is_replaced(tmp_path, damage):
     (file,) = tmp_path.iterdir()
     file.write_bytes(damage(file.read_bytes()))
     assert compiles(start(tmp_path))
+    assert not compiles(start(tmp_path))
+
+
+def test_code_belongs_to_the_compiler_that_was_imported(tmp_path):
+    assert compiles(start(tmp_path, "upgrade"))
     assert not compiles(start(tmp_path))
 
 
