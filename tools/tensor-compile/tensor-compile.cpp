@@ -56,9 +56,10 @@ struct Flags {
 };
 } // namespace
 
-/// `libf.so.1` gives `libf`.
+/// `libf.so.1` gives `libf`, and `libf.sort.so` gives `libf.sort`.
 static StringRef getStem(StringRef library) {
-  return path::filename(library).split(".so").first;
+  StringRef name = path::filename(library);
+  return name.consume_back(".so") ? name : name.rsplit(".so.").first;
 }
 
 static llvm::Error writeLibrary(const ObjectFiles &objects,
