@@ -276,17 +276,16 @@ def matrix_rank_function(given: tuple[str, ...], hermitian: bool) -> Dispatcher:
 
 
 def matrix_rank(
-    x: Array,
+    x: object,
     tol: object = None,
     hermitian: bool = False,
     atol: object = None,
     rtol: object = None,
     name: str | None = None,
     *,
-    out: Array | None = None,
-) -> Array:
+    out: object = None,
+) -> Any:
     """Counts the singular values of each matrix above `tol`, or `max(atol, rtol * largest)`."""
     tolerances = {"tol": tol, "atol": atol, "rtol": rtol}
     given = {role: value for role, value in tolerances.items() if value is not None}
-    result: Array = matrix_rank_function(tuple(given), hermitian)(x, *given.values(), out=out)
-    return result
+    return matrix_rank_function(tuple(given), hermitian)(x, *given.values(), out=out)
