@@ -63,6 +63,8 @@ Library::Library(nb::object given)
       adapter(std::move(given)), exportArray(adapter.attr("export")) {
   for (nb::handle suspicion : adapter.attr("suspicions"))
     suspicions.push_back(nb::borrow(suspicion));
+  for (nb::handle suspicion : adapter.attr("complex_suspicions"))
+    complexSuspicions.push_back(nb::borrow(suspicion));
   nb::object capsule = adapter.attr("exchange_api");
   if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api"))
     exchange = static_cast<const dlpack::ExchangeApi *>(
@@ -146,10 +148,16 @@ void Library::view(Operand &operand) {
   operand.isReadOnly |= !isMutable;
 }
 
-void Library::check(const Operand &operand) const {
-  for (const nb::object &isSuspect : suspicions)
-    if (callPython(isSuspect, operand.object).is(Py_True))
-      callPython(adapter.attr("check"), operand.object);
+void Library::viewChecked(Operand &operand) {
+  auto check = [&](const std::vector<nb::object> &tests) {
+    for (const nb::object &isSuspect : tests)
+      if (callPython(isSuspect, operand.object).is(Py_True))
+        callPython(adapter.attr("check"), operand.object);
+  };
+  check(suspicions);
+  view(operand);
+  if (operand.tensor.dtype.code == kDLComplex)
+    check(complexSuspicions);
 }
 
 bool Library::allocate(Operand &operand, DLDataType dtype, int32_t device,

@@ -65,10 +65,11 @@ public:
 
   explicit Library(nb::object adapter);
 
-  /// Refuses an array whose memory does not tell the whole truth about it.
-  void check(const Operand &operand) const;
   /// Fills in the rest of an operand that has its `object`.
   void view(Operand &operand);
+  /// Like `view`, but refuses an array whose memory does not tell the whole
+  /// truth about it.
+  void viewChecked(Operand &operand);
   /// Gives false if the library has no such arrays.
   bool allocate(Operand &operand, DLDataType dtype, int32_t device,
                 const int64_t *shape, int32_t rank);
@@ -84,7 +85,7 @@ private:
   void viewThroughCapsule(Operand &operand);
 
   nb::object adapter, exportArray;
-  std::vector<nb::object> suspicions;
+  std::vector<nb::object> suspicions, complexSuspicions;
   const dlpack::ExchangeApi *exchange = nullptr;
   std::map<std::tuple<uint8_t, uint8_t, int32_t>, nb::object> allocators;
 };

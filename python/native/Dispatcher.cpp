@@ -100,10 +100,7 @@ private:
     operands.push_back(&operand);
     operand.object = nb::borrow(object);
     if (Library *library = object.is_none() ? nullptr : Library::find(object))
-      blame(position, [&] {
-        library->check(operand);
-        library->view(operand);
-      });
+      blame(position, [&] { library->viewChecked(operand); });
   }
 
   const Entry &findEntry() {

@@ -29,6 +29,8 @@ class Library:
     exchange_api: object = None
     # Quick tests of an array. If one gives True, `check` decides.
     suspicions: tuple[Callable[[Any], bool], ...] = ()
+    # The same, for complex arrays only.
+    complex_suspicions: tuple[Callable[[Any], bool], ...] = ()
 
     def __init__(self, module: Any) -> None:
         self.module = module
@@ -88,7 +90,8 @@ class Torch(Library):
         super().__init__(module)
         tensor = module.Tensor
         self.exchange_api = getattr(tensor, "__dlpack_c_exchange_api__", None)
-        self.suspicions = (operator.attrgetter("requires_grad"), tensor.is_conj, tensor.is_neg)
+        self.suspicions = (operator.attrgetter("requires_grad"), tensor.is_neg)
+        self.complex_suspicions = (tensor.is_conj,)
         self.export = lambda array: module.utils.dlpack.to_dlpack(array.detach())
 
     def check(self, array: Any) -> None:
