@@ -84,6 +84,9 @@ void Device::synchronize() {
 
 void Device::launch(const TxBlob &image, const char *name, const Launch &shape,
                     const void *table) {
+  if (shape.blocks > INT32_MAX)
+    fail(TxErrorArgument, "an op needs ", shape.blocks,
+         " blocks, but one launch can have only 2^31 - 1");
   Module &module = modules[{image.hash, image.data}];
   cu::Handle loaded = nullptr;
   if (!module.handle) {

@@ -25,8 +25,9 @@
 // REDEFINE: %{type} = ui8
 // RUN: %{check} -DINSTRUCTION=max.u32
 
-!t = tensor<100xTYPE>
-func.func @main(%x: !t {tx.in_place = 0}, %i: tensor<100xi32>, %v: !t) -> !t {
-  %r = tx.put_along_axis axis(0) reduce(REDUCE) %x, %i, %v : (!t, tensor<100xi32>, !t) -> !t
+!t = tensor<1000xTYPE>
+!v = tensor<100xTYPE>
+func.func @main(%x: !t {tx.in_place = 0}, %i: tensor<100xi32>, %v: !v) -> !t {
+  %r = tx.put_along_axis axis(0) reduce(REDUCE) %x, %i, %v : (!t, tensor<100xi32>, !v) -> !t
   return %r : !t
 }

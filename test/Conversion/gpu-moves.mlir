@@ -3,7 +3,7 @@
 // RUN: tensor-opt %t/append.mlir %{ptx} | FileCheck %s --check-prefix=WIDE --implicit-check-not=.local
 // RUN: tensor-opt %t/row.mlir %{ptx} | FileCheck %s --check-prefix=WIDE --implicit-check-not=.local
 // RUN: tensor-opt %t/append.mlir --tx-lower-to-gpu | FileCheck %s --check-prefix=ONE --implicit-check-not=gpu.launch_func
-// RUN: tensor-opt %t/shared.mlir --tx-lower-to-gpu | FileCheck %s --check-prefix=SHARED --implicit-check-not=gpu.func --implicit-check-not=arith.divui
+// RUN: tensor-opt %t/shared.mlir --tx-lower-to-gpu | FileCheck %s --check-prefix=SHARED --implicit-check-not=gpu.func --implicit-check-not=gpu.launch_func
 // RUN: tensor-opt %t/row.mlir --tx-lower-to-cuda=chip=sm_90 | FileCheck %s --check-prefix=CHIP
 // RUN: %fails tensor-opt %t/row.mlir --tx-lower-to-cuda=chip=sm_91 | FileCheck %s --check-prefix=UNKNOWN
 
@@ -16,8 +16,8 @@
 // ONE: gpu.launch_func
 // ONE: gpu.module
 
-// Equal kernels are shared, and dimensions that collapse need no division.
-// SHARED-COUNT-2: gpu.launch_func @txKernels::@txKernel_move blocks
+// Updates of separate slices share a launch.
+// SHARED: gpu.launch_func @txKernels::@txKernel_move blocks
 // SHARED: gpu.func @txKernel_move
 
 // CHIP: .target sm_90

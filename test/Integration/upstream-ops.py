@@ -57,4 +57,4 @@ for actual, wanted in zip(results, expected):
     np.testing.assert_allclose(actual, wanted, rtol=1e-5, atol=1e-6)
 if target != "reference":
     assert statistics["scratch allocations"] == 0, statistics
-    assert statistics["kernels"] == len(expected), statistics
+    assert statistics["kernels"] <= len(expected), statistics

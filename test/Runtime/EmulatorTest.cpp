@@ -21,6 +21,21 @@ struct Access {
 static Numbers order;
 
 /// Returns the error of one launch, or nothing.
+static std::string launch(const Context &context,
+                          const TxEmulatedKernel *kernels, const Launch &shape,
+                          const void *table) {
+  order.clear();
+  try {
+    Device &device = static_cast<TxContext *>(context)->getDevice();
+    Device::Scope scope(device);
+    device.launch({0, 0, kernels}, kernels->name, shape, table);
+    device.reportKernelStatus();
+    return "";
+  } catch (const Error &error) {
+    return error.what();
+  }
+}
+
 static std::string launch(const Context &context, Access access, int64_t blocks,
                           int64_t threads) {
   static const TxEmulatedKernel kernels[] = {
@@ -34,16 +49,47 @@ static std::string launch(const Context &context, Access access, int64_t blocks,
        },
        sizeof(Access)},
       {}};
-  order.clear();
-  try {
-    Device &device = static_cast<TxContext *>(context)->getDevice();
-    Device::Scope scope(device);
-    device.launch({0, 0, kernels}, "touch", blocks, threads, &access);
-    device.reportKernelStatus();
-    return "";
-  } catch (const Error &error) {
-    return error.what();
-  }
+  return launch(context, kernels, {blocks, threads}, &access);
+}
+
+namespace {
+enum class Mistake : uint8_t { None, NoBarrier, DivergentBarrier };
+} // namespace
+
+/// Each thread reads what its neighbor in the other warp wrote.
+static std::string rotate(Mistake mistake, int64_t sharedBytes) {
+  static const TxEmulatedKernel kernels[] = {
+      {"rotate",
+       [](const void *table) {
+         auto chosen = *static_cast<const Mistake *>(table);
+         Shared<int32_t> words = {0};
+         words[getThread()] = getThread();
+         if (chosen == Mistake::DivergentBarrier && getThread() == 0)
+           syncWarp();
+         if (chosen != Mistake::NoBarrier)
+           syncBlock();
+         int32_t seen = words[(getThread() + 32) % 64];
+         order.push_back(chosen == Mistake::None
+                             ? readLane(seen, 31 - getThread() % 32)
+                             : seen);
+       },
+       sizeof(Mistake)},
+      {}};
+  std::string error = launch(Context(TxTargetCudaEmulated), kernels,
+                             {1, 64, sharedBytes}, &mistake);
+  std::sort(order.begin(), order.end());
+  return error;
+}
+
+TEST(Emulator, RunsBarriersAndShowsTheirMistakes) {
+  emulator::configure({});
+  EXPECT_EQ(rotate(Mistake::None, 256), "");
+  EXPECT_EQ(order, iota(64));
+  EXPECT_EQ(rotate(Mistake::NoBarrier, 256), "");
+  EXPECT_NE(order, iota(64));
+  EXPECT_THAT(rotate(Mistake::DivergentBarrier, 256),
+              HasSubstr("wait for each other"));
+  EXPECT_THAT(rotate(Mistake::None, 255), HasSubstr("outside"));
 }
 
 TEST(Emulator, RefusesBadLaunchesAndAccesses) {

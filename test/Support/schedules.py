@@ -105,7 +105,7 @@ SCATTERS = [
     ("scatter_in_blocks", scatter, "i16", "mean", (70, 60), (70, 45), 1),
     ("scatter_merge", scatter, "f32", "add", (40,), (50000,), 0, "", True),
     ("scatter_merge", scatter, "f64", "mean", (3, 5), (3, 20000), 1, ALONE),
-    ("scatter_merge", scatter, "i8", "amax", (900, 9), (7300, 9), 0),
+    ("scatter_merge", scatter, "i8", "amax", (900, 9), (7250, 9), 0),
     ("scatter_long_sums", scatter, "f32", "add", (700, 64), (33000, 1), 0, "", True),
     ("scatter_long_sums", scatter, "i16", "mean", (2, 30000, 43), (2, 25000, 1), 1, ALONE, True),
     ("scatter_by_group", scatter, "f32", "add", (300000,), (5000,), 0, ORDERED, True),

@@ -11,7 +11,6 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-static constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
 /// A kernel needs the registers of the most demanding work in it.
 static constexpr size_t kMaxWorksPerLaunch = 8;
 
@@ -84,10 +83,7 @@ void Launcher::launchTogether(StringRef name, ArrayRef<Work> works,
   Index total = 0;
   for (const Work &work : works) {
     SmallVector<Job, 0> jobs = work.jobs;
-    for (auto [job, wanted] : llvm::zip_equal(jobs, work.blocks)) {
-      Index blocks =
-          min(wanted,
-              kMaxBlocks / static_cast<int64_t>(works.size() * jobs.size()));
+    for (auto [job, blocks] : llvm::zip_equal(jobs, work.blocks)) {
       job.extras.append({blocks, total});
       total = total + blocks;
     }
@@ -177,22 +173,10 @@ SymbolTable &Launcher::getKernelSymbols() {
   return symbols.emplace(module);
 }
 
-void Launcher::forEachOfThread(const Share &share, const Index &count,
-                               function_ref<void(Index)> emit) {
-  emitFor(b, share.block * kThreadsPerBlock + share.thread, count,
-          share.numBlocks * kThreadsPerBlock, emit);
-}
-
-void Launcher::forEachOfBlock(const Share &share, const Index &count,
-                              function_ref<void(Index)> emit) {
-  emitFor(b, share.block, count, share.numBlocks, emit);
-}
-
-void Launcher::forEachPoint(const LoopNest &nest, const Share &share,
-                            function_ref<void(const Cursor &)> emit) {
-  forEachOfThread(share, nest.countPoints(), [&](const Index &point) {
-    emit(getOrigin(nest).seek(nest.loops, point));
-  });
+void Launcher::atPoint(const LoopNest &nest, const Share &share,
+                       function_ref<void(const Cursor &)> emit) {
+  Index point = share.block * kThreadsPerBlock + share.thread;
+  emitIf(b, point < nest.countPoints(), [&] { emit(seek(nest, point)); });
 }
 
 Value Launcher::getShared(const Index &offset) {

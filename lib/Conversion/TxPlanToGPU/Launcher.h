@@ -50,8 +50,7 @@ public:
   Launcher(ModuleOp module, const Chip &chip)
       : b(module.getLoc(), module.getContext()), host(module), chip(chip) {}
 
-  /// Runs all in one launch, or a few if they exceed the parameter limit. A job
-  /// may get fewer blocks than it asks for.
+  /// Runs all in one launch, or a few if they exceed the parameter limit.
   void launch(StringRef name, ArrayRef<Work> works,
               const Index &sharedBytes = 0);
   void launch(StringRef name, Job job, const Index &numBlocks,
@@ -62,16 +61,12 @@ public:
                  const Index &numBlocks, const Index &sharedBytes,
                  function_ref<void(ArrayRef<Value>, const Share &)> emitBody);
 
-  /// In a kernel: calls `emit` on this thread's or this block's part of
-  /// `count`.
-  void forEachOfThread(const Share &share, const Index &count,
-                       function_ref<void(Index)> emit);
-  void forEachOfBlock(const Share &share, const Index &count,
-                      function_ref<void(Index)> emit);
-  void forEachPoint(const LoopNest &nest, const Share &share,
-                    function_ref<void(const Cursor &)> emit);
-  Cursor getOrigin(const LoopNest &nest) {
-    return {b, nest.bases, txplan::Memory::Device};
+  /// In a kernel: calls `emit` at this thread's point of `nest`, if it has one.
+  void atPoint(const LoopNest &nest, const Share &share,
+               function_ref<void(const Cursor &)> emit);
+  Cursor seek(const LoopNest &nest, const Index &point) {
+    return Cursor(b, nest.bases, txplan::Memory::Device)
+        .seek(nest.loops, point);
   }
 
   /// In a kernel: the block's shared memory, by offset in bytes.

@@ -310,24 +310,34 @@ private:
 Work tx::scheduleRows(Launcher &launcher, PieceGroup &group,
                       ArrayRef<Condition> skips) {
   const Formula &formula = group.formula;
-  Work work = {[&launcher, &group](Job &job, const Share &share) {
+  // A plan takes some twenty words, which many jobs cannot spare.
+  constexpr size_t kMaxPlannedOnHost = 16;
+  bool plansOnHost = group.isArranged && group.jobs.size() <= kMaxPlannedOnHost;
+  Work work = {[&launcher, &group, plansOnHost](Job &job, const Share &share) {
     std::optional<Plan> plan;
-    if (group.isArranged)
+    if (plansOnHost)
       plan = Plan::unpack(job);
     group.enter(launcher.b, job);
     if (!plan)
       plan.emplace(group.formula, job.nest);
-    launcher.forEachPoint(plan->threads, share, [&](const Cursor &start) {
+    auto emit = [&](const Cursor &start) {
       RowKernel(launcher.b, group.formula, *plan).emit(start);
-    });
+    };
+    if (plansOnHost)
+      return launcher.atPoint(plan->threads, share, emit);
+    // The host has only estimated the blocks.
+    emitFor(
+        launcher.b, share.block * kThreadsPerBlock + share.thread,
+        plan->threads.countPoints(), share.numBlocks * kThreadsPerBlock,
+        [&](const Index &point) { emit(launcher.seek(plan->threads, point)); });
   }};
   int64_t pointsPerThread = formula.countLanes(kRunBytes) * countItems(formula);
   for (auto [given, skip] : llvm::zip_equal(group.jobs, skips)) {
     Job job = given;
-    if (group.isArranged)
+    if (plansOnHost)
       Plan(formula, job.nest).pack(job);
     Index threads =
-        ceilDiv(job.nest.countPoints(), group.isArranged ? 1 : pointsPerThread);
+        ceilDiv(job.nest.countPoints(), plansOnHost ? 1 : pointsPerThread);
     work.add(std::move(job), select(skip, 0, countBlocks(threads)));
   }
   return work;

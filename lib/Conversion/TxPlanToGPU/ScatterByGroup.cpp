@@ -84,7 +84,7 @@ private:
     auto emitKernel = [&](Job &loaded, const Share &share) {
       Index noKey = loaded.extras.pop_back_val();
       keyed.enter(loaded);
-      launcher.forEachPoint(loaded.nest, share, [&](const Cursor &at) {
+      launcher.atPoint(loaded.nest, share, [&](const Cursor &at) {
         auto [slot, isValid] = keyed.checkIndex(keyed.loadIndex(at));
         Index key = select(isValid, at.getNumber(firstKey) + slot, noKey);
         at.store(entry, toWord(b, key << 32 | at.getNumber(position)));
@@ -150,7 +150,7 @@ private:
       kernel.lines = scatter.enter(loaded, others.size());
       kernel.along = kernel.lines.front();
       kernel.lines.erase(kernel.lines.begin());
-      launcher.forEachPoint(loaded.nest, share, emitTask);
+      launcher.atPoint(loaded.nest, share, emitTask);
     };
     launcher.launch(name, job, countBlocks(threads.countPoints()), emitKernel);
   }
@@ -177,7 +177,7 @@ private:
   /// Combines `count` values in order. It loads several before it needs them.
   Value fold(Value start, const Index &count,
              function_ref<Value(const Index &)> load) const {
-    int64_t batch = scatter.formula.isMove() ? 8 : 2;
+    int64_t batch = scatter.formula.isMove() ? 4 : 2;
     auto emitBatch = [&](const Index &first, ValueRange carried) {
       Values loaded, sum = carried;
       for (int64_t item = 0; item < batch; ++item)

@@ -42,7 +42,7 @@ public:
     std::optional<unsigned> counts = addCounts();
     auto emitKernel = [&](Job &job, const Share &share) {
       Loop along = scatter.enter(job, 1).front();
-      launcher.forEachPoint(job.nest, share, [&](const Cursor &line) {
+      launcher.atPoint(job.nest, share, [&](const Cursor &line) {
         for (const Scatter::Step &step : scatter.getOwnerSteps(counts))
           emitFor(b, 0, along.size, 1, [&](const Index &position) {
             scatter.atSlot(line.advance(along, position), step);
@@ -141,14 +141,14 @@ private:
   /// Blocks start in order, so the slots in use at one time stay in the cache.
   void launchByUpdate(StringRef name, const Shape &trips,
                       function_ref<void(const Cursor &)> step) {
-    launcher.launch(
-        name, scatter.getJobByUpdate(trips), countBlocks(product(trips)),
-        [&](Job &job, const Share &share) {
-          scatter.enter(job);
-          launcher.forEachPoint(job.nest, share, [&](const Cursor &at) {
-            scatter.atSlot(at, step);
-          });
-        });
+    launcher.launch(name, scatter.getJobByUpdate(trips),
+                    countBlocks(product(trips)),
+                    [&](Job &job, const Share &share) {
+                      scatter.enter(job);
+                      launcher.atPoint(job.nest, share, [&](const Cursor &at) {
+                        scatter.atSlot(at, step);
+                      });
+                    });
   }
 
   Launcher &launcher;

@@ -97,7 +97,8 @@ public:
     Index numSegments =
         assigns ? 1 : max(min(kManyBlocks / numGroups, length / shortest), 1);
     division.segmentLength = ceilDiv(length, numSegments);
-    division.numSegments = ceilDiv(length, division.segmentLength);
+    division.numSegments =
+        assigns ? 1 : ceilDiv(length, division.segmentLength);
     Index copies = min(min(room, kWarpSize) / numLines,
                        division.segmentLength / (slots * kMaxSlotsPerUpdate));
     division.numCopies = assigns ? 1 : powerOfTwoFloor(max(copies, 1));
@@ -124,20 +125,22 @@ public:
   }
 
 private:
+  /// Runs a block at each point of `nest`.
   void launch(StringRef name, const LoopNest &nest, ArrayRef<Loop> others,
-              const Index &numBlocks, const Index &sharedBytes,
-              function_ref<void(const LoopNest &, const Share &)> emitBody) {
+              const Index &sharedBytes,
+              function_ref<void(const Cursor &)> emitBody) {
     Job job = scatter.getJob(nest, others);
     for (Index *number : division.getNumbers())
       job.extras.push_back(*number);
     auto emitKernel = [&](Job &loaded, const Share &share) {
-      for (Index *number : llvm::reverse(kernel.getNumbers()))
+      SmallVector<Index *> numbers = kernel.getNumbers();
+      for (Index *number : llvm::reverse(numbers))
         *number = loaded.extras.pop_back_val();
       loops = scatter.enter(loaded, others.size());
       thread = share.thread;
-      emitBody(loaded.nest, share);
+      emitBody(launcher.seek(loaded.nest, share.block));
     };
-    launcher.launch(name, job, numBlocks, emitKernel, sharedBytes);
+    launcher.launch(name, job, nest.countPoints(), emitKernel, sharedBytes);
   }
 
   void launchBlocks() {
@@ -147,14 +150,10 @@ private:
     blocks.loops.back() = neighbors.coarsen(division.numLines);
     blocks.loops.push_back({division.numSegments, Shape(blocks.bases.size())});
     blocks.loops.back().strides[segment] = 1;
-    launch(
-        "scatter_in_blocks", blocks, {neighbors, along}, blocks.countPoints(),
-        scatter.slots.size * division.numLines * division.numCopies * cellBytes,
-        [&](const LoopNest &nest, const Share &share) {
-          launcher.forEachOfBlock(share, nest.countPoints(), [&](Index block) {
-            emitBlock(launcher.getOrigin(nest).seek(nest.loops, block));
-          });
-        });
+    launch("scatter_in_blocks", blocks, {neighbors, along},
+           scatter.slots.size * division.numLines * division.numCopies *
+               cellBytes,
+           [&](const Cursor &corner) { emitBlock(corner); });
   }
 
   /// Visits `length` trips of `numLines` lines in the order of memory, several
@@ -225,7 +224,6 @@ private:
     forEachBatch(numLines, scatter.getSlots().size, [&](ArrayRef<Item> items) {
       assigns ? writeWinners(corner, items) : writeSums(corner, items);
     });
-    launcher.emitBarrier();
   }
 
   void takeUpdates(const Cursor &corner, ArrayRef<Item> items) {
@@ -378,16 +376,9 @@ private:
                      getOffset(thread + part * kWarpSize, isCount), word);
                }));
       });
-      launcher.emitBarrier();
     };
-    launch("scatter_merge", blocks, {}, blocks.countPoints(),
-           kThreadsPerBlock * cellBytes,
-           [&](const LoopNest &nest, const Share &share) {
-             launcher.forEachOfBlock(
-                 share, nest.countPoints(), [&](Index block) {
-                   emitMerge(launcher.getOrigin(nest).seek(nest.loops, block));
-                 });
-           });
+    launch("scatter_merge", blocks, {}, kThreadsPerBlock * cellBytes,
+           emitMerge);
   }
 
   Launcher &launcher;

@@ -120,23 +120,19 @@ void tx::scatterWhileCopying(Launcher &launcher, const Scatter &original,
     Loop along = scatter.enter(loaded, 1).front();
     const LoopNest &lines = loaded.nest;
     Index lineBytes = scatter.getSlots().size * bytes;
-    emitFor(b, share.block * most, lines.countPoints(), share.numBlocks * most,
-            [&](const Index &first) {
-              Index count = min(lines.countPoints() - first, most);
-              Cursor start(b, {lines.bases[Scatter::Dest], source},
-                           txplan::Memory::Device);
-              copyRuns(b, start.advance({0, {lineBytes, lineBytes}}, first),
-                       count * lineBytes / kRunBytes, share.thread);
-              launcher.emitBarrier();
-              emitIf(b, share.thread < count, [&] {
-                Cursor line = launcher.getOrigin(lines).seek(
-                    lines.loops, first + share.thread);
-                emitFor(b, 0, along.size, UpdateBatch::kSize,
-                        [&](Index position) {
-                          UpdateBatch(scatter, line, along, position).apply(b);
-                        });
-              });
-            });
+    Index first = share.block * most;
+    Index count = min(lines.countPoints() - first, most);
+    Cursor start(b, {lines.bases[Scatter::Dest], source},
+                 txplan::Memory::Device);
+    copyRuns(b, start.advance({0, {lineBytes, lineBytes}}, first),
+             count * lineBytes / kRunBytes, share.thread);
+    launcher.emitBarrier();
+    emitIf(b, share.thread < count, [&] {
+      Cursor line = launcher.seek(lines, first + share.thread);
+      emitFor(b, 0, along.size, UpdateBatch::kSize, [&](Index position) {
+        UpdateBatch(scatter, line, along, position).apply(b);
+      });
+    });
   };
   launcher.launch("scatter_while_copying", job,
                   ceilDiv(job.nest.countPoints(), linesPerBlock), emitKernel);

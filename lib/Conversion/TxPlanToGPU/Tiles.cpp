@@ -66,7 +66,6 @@ public:
       emitIf(b, (row < height) & (fast < width),
              [&] { dest.advance(rows, row).store(0, bits); });
     });
-    launcher.emitBarrier();
   }
 
 private:
@@ -89,11 +88,8 @@ SmallVector<Condition> tx::tryTiles(Launcher &launcher, PieceGroup &group) {
   Work work = {[&](Job &job, const Share &share) {
     Loop columns = job.pop(), rows = job.pop();
     group.enter(launcher.b, job);
-    launcher.forEachOfBlock(share, job.nest.countPoints(), [&](Index tile) {
-      tiling.emitTile(launcher,
-                      launcher.getOrigin(job.nest).seek(job.nest.loops, tile),
-                      rows, columns, share.thread);
-    });
+    tiling.emitTile(launcher, launcher.seek(job.nest, share.block), rows,
+                    columns, share.thread);
   }};
   for (auto [given, suits] : llvm::zip(group.jobs, taken)) {
     Job job = given;

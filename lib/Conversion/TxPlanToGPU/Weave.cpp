@@ -192,13 +192,12 @@ static SmallVector<Weave, 0> cut(const Weave &weave) {
 }
 
 Condition tx::tryWeave(Launcher &launcher, txplan::AssembleOp op) {
-  // Past this, one launch could not have a thread for each share of the work.
-  constexpr int64_t kMaxBytes = int64_t(1) << 42;
+
   std::optional<Weave> weave = Weave::match(launcher.b, op);
   if (!weave)
     return false;
   Index bytes = weave->width * weave->numRows;
-  Condition suits = weave->holds & (bytes >= kMinBytes) & (bytes < kMaxBytes) &
+  Condition suits = weave->holds & (bytes >= kMinBytes) &
                     (weave->numRows >= kBandsPerThread) &
                     (weave->width <
                      kMaxMeanWidth * static_cast<int64_t>(weave->parts.size()));
