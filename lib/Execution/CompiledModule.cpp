@@ -33,6 +33,7 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txEmulatorAccess);
   TX_DEFINE(txEmulatorShared);
   TX_DEFINE(txEmulatorBarrier);
+  TX_DEFINE(txEmulatorRoundToBFloat);
   TX_DEFINE(txEmulatorAddFloat);
   TX_DEFINE(txEmulatorAddBFloat);
 #undef TX_DEFINE

@@ -60,9 +60,13 @@ void txEmulatorAddFloat(void *slot, uint32_t bits) {
   sum = flush(flush(sum) + flush(toFloat(bits)));
 }
 
+uint32_t txEmulatorRoundToBFloat(float value) {
+  auto bits = __builtin_bit_cast(uint32_t, value);
+  return std::isnan(value) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 void txEmulatorAddBFloat(void *slot, uint32_t bits) {
   uint16_t &code = *static_cast<uint16_t *>(slot);
-  float sum = toFloat(uint32_t(code) << 16) + toFloat(bits << 16);
-  auto wide = __builtin_bit_cast(uint32_t, sum);
-  code = std::isnan(sum) ? 0x7fff : (wide + 0x7fff + (wide >> 16 & 1)) >> 16;
+  code = txEmulatorRoundToBFloat(toFloat(uint32_t(code) << 16) +
+                                 toFloat(bits << 16));
 }

@@ -58,6 +58,7 @@ public:
         })
         .Case([&](LLVM::AddressOfOp shared) { placeSharedMemory(shared); })
         .Case([&](LLVM::InlineAsmOp add) { emulateVectorAdd(add); })
+        .Case([&](LLVM::FPTruncOp round) { emulateRounding(round); })
         .Case([&](LLVM::CallOp call) { callMathLibrary(call); });
     return success();
   }
@@ -118,6 +119,18 @@ private:
     host.callExternal(
         b, type.isF32() ? "txEmulatorAddFloat" : "txEmulatorAddBFloat",
         b.getType<LLVM::LLVMVoidType>(), {op.getPtr(), bits});
+    op.erase();
+  }
+
+  /// The host's way to round to `bf16` needs a helper that libgcc 12 lacks.
+  void emulateRounding(LLVM::FPTruncOp op) {
+    if (!op.getType().isBF16())
+      return;
+    Value code = host.callExternal(b, "txEmulatorRoundToBFloat", b.getI32Type(),
+                                   op.getArg())
+                     .getResult();
+    op->replaceAllUsesWith(LLVM::BitcastOp::create(
+        b, op.getType(), LLVM::TruncOp::create(b, b.getI16Type(), code)));
     op.erase();
   }
 

@@ -6,7 +6,9 @@
 
 #include "Common/LLVMLowering.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -17,6 +19,23 @@ namespace mlir::tx {
 #include "tensorx/Conversion/Passes.h.inc"
 
 namespace {
+/// Upstream's pattern would round to the `i16` that `bf16` travels as.
+struct RoundToBFloat : ConvertOpToLLVMPattern<arith::TruncFOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(arith::TruncFOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getType().isBF16())
+      return failure();
+    rewriter.replaceOpWithNewOp<LLVM::BitcastOp>(
+        op, rewriter.getI16Type(),
+        LLVM::FPTruncOp::create(rewriter, op.getLoc(), op.getType(),
+                                adaptor.getIn()));
+    return success();
+  }
+};
+
 struct ConvertKernelsToNVVM
     : impl::ConvertKernelsToNVVMPassBase<ConvertKernelsToNVVM> {
   void runOnOperation() override {
@@ -36,6 +55,7 @@ struct ConvertKernelsToNVVM
     RewritePatternSet patterns(&getContext());
     populateScalarPatterns(converter, patterns);
     populateVectorToLLVMConversionPatterns(converter, patterns);
+    patterns.add<RoundToBFloat>(converter, /*benefit=*/10);
     // Before arith's own pattern for `remf`, which the GPU has no exact form
     // of.
     populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);

@@ -131,6 +131,9 @@ void Launcher::launchOnTables(
       b.getFunctionType(b.getType<LLVM::LLVMPointerType>(), {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   kernel.setKnownBlockSize(ArrayRef<int32_t>{kThreadsPerBlock, 1, 1});
+  // That allows 64 registers. Left alone, ptxas would spill to stay within 32.
+  kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                  b.getI32IntegerAttr(4));
   kernel.setArgAttr(0, LLVM::LLVMDialect::getByValAttrName(),
                     TypeAttr::get(LLVM::LLVMArrayType::get(
                         b.getI64Type(), std::max<int64_t>(numWords, 1))));

@@ -23,7 +23,7 @@ static constexpr int64_t kMinUnalignedRuns = 16;
 
 /// How many runs a thread takes, within its registers and a bound on code.
 static int64_t countItems(const Formula &formula) {
-  constexpr int64_t kMaxItems = 4, kMaxLoads = 8, kMaxOps = 512;
+  constexpr int64_t kMaxItems = 4, kMaxLoads = 8, kMaxOps = 1024;
   int64_t ops = formula.countOps() * formula.countLanes(kRunBytes);
   int64_t loads = llvm::range_size(formula.getSources());
   return std::clamp<int64_t>(std::min(kMaxLoads / std::max<int64_t>(loads, 1),

@@ -12,6 +12,7 @@
 // group are first combined in parallel, so that a crowded slot is not slow.
 
 #include "TxPlanToGPU/Schedules.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::tx;
@@ -182,11 +183,13 @@ private:
       Values loaded, sum = carried;
       for (int64_t item = 0; item < batch; ++item)
         loaded.push_back(load(min(first + item, count - 1)));
-      for (int64_t item = 0; item < batch; ++item)
-        sum = emitChoice(
-            b, item == 0 ? true : first + item < count,
-            [&] { return Values{scatter.emitCombine(sum[0], loaded[item])}; },
-            [&] { return sum; });
+      // LLVM would sink each load into a branch, where it waits for the last.
+      for (int64_t item = 0; item < batch; ++item) {
+        Value next = scatter.emitCombine(sum[0], loaded[item]);
+        Condition exists = item == 0 ? true : first + item < count;
+        sum[0] = b.createOrFold<arith::SelectOp>(exists.materialize(b), next,
+                                                 sum[0]);
+      }
       return sum;
     };
     return emitFold(b, 0, count, batch, start, emitBatch)[0];

@@ -129,6 +129,7 @@ void txEmulatorAddBFloat(void *slot, uint32_t bits);
 /// Since version 2.
 void *txEmulatorShared(uint64_t offset, int64_t bytes, int64_t alignment);
 void txEmulatorBarrier(void);
+uint32_t txEmulatorRoundToBFloat(float value);
 
 // NOLINTEND(modernize-use-using, performance-enum-size)
 

@@ -7,6 +7,7 @@
 #include "NarrowFloats.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h"
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
 
 namespace mlir::txplan {
@@ -36,6 +37,12 @@ static bool isShortFloat(Type type) {
   return isNarrowFloat(type) || type.isF16();
 }
 
+static bool isInDeviceKernel(Block *block) {
+  auto op = dyn_cast<DestinationStyleOpInterface>(block->getParentOp());
+  return op && op.hasPureBufferSemantics() &&
+         getMemory(op.getDpsInits()[0]) == Memory::Device;
+}
+
 static Value convertFloat(ImplicitLocOpBuilder &b, Value value, FloatType to) {
   if (isNarrowFloat(value.getType()))
     value = emitWiden(b, value);
@@ -46,6 +53,9 @@ static Value convertFloat(ImplicitLocOpBuilder &b, Value value, FloatType to) {
 
   if (value.getType() == to)
     return value;
+  // A GPU has an instruction for it.
+  if (to.isBF16() && isInDeviceKernel(b.getInsertionBlock()))
+    return arith::TruncFOp::create(b, to, value);
   if (isNarrowFloat(to))
     return emitNarrow(b, value, to);
   if (to.isF64())
