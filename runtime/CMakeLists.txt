@@ -1,17 +1,23 @@
-set(quoted_ptx "")
-foreach(module GroupKernels RankKernels)
-  set(ptx "${PROJECT_BINARY_DIR}/runtime/${module}.ptx")
+# tensorx_add_ptx(<name> <module> <flag>...): <name>.ptx.inc, from cuda/<module>.cpp.
+function(tensorx_add_ptx name module)
+  set(ptx "${PROJECT_BINARY_DIR}/runtime/${name}.ptx")
   add_custom_command(OUTPUT "${ptx}" "${ptx}.inc"
     COMMAND "${TENSORX_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_75 -nogpulib
-            --cuda-feature=+ptx81 -ffreestanding -fno-exceptions -ffp-contract=off
+            --cuda-feature=+ptx81 -ffreestanding -fno-exceptions -Wno-pass-failed ${ARGN}
             -std=c++17 -O2 -S -I "${CMAKE_CURRENT_SOURCE_DIR}" -MD -MF "${ptx}.d"
             "${CMAKE_CURRENT_SOURCE_DIR}/cuda/${module}.cpp" -o "${ptx}"
     COMMAND "${CMAKE_COMMAND}" "-DFILE=${ptx}" -P "${PROJECT_SOURCE_DIR}/cmake/QuoteFile.cmake"
     DEPENDS cuda/${module}.cpp
     DEPFILE "${ptx}.d"
-    COMMENT "Compiling ${module} to PTX"
+    COMMENT "Compiling ${name} to PTX"
     VERBATIM)
-  list(APPEND quoted_ptx "${ptx}.inc")
+  set(quoted_ptx ${quoted_ptx} "${ptx}.inc" PARENT_SCOPE)
+endfunction()
+
+set(quoted_ptx "")
+tensorx_add_ptx(GroupKernels GroupKernels)
+foreach(kind RANGE 3)
+  tensorx_add_ptx(RankKernels${kind} RankKernels -DTX_NUMBER_KIND=${kind})
 endforeach()
 add_custom_target(TensorXRuntimePtx DEPENDS ${quoted_ptx})
 
@@ -21,6 +27,24 @@ target_include_directories(TensorXRuntimeHeaders INTERFACE
   "$<BUILD_INTERFACE:${TENSORX_DLPACK_INCLUDE_DIR}>"
   $<INSTALL_INTERFACE:include>)
 tensorx_export(TensorXRuntimeHeaders Runtime)
+
+# tensorx_add_simd(<instruction set> <flag>...): the runtime chooses among these as it runs.
+function(tensorx_add_simd set)
+  set(name TensorXSimd_${set})
+  add_library(${name} OBJECT cpu/RankInLanes.cpp cpu/RankInSlabs.cpp)
+  tensorx_set_defaults(${name})
+  target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_definitions(${name} PRIVATE TX_SIMD=${set})
+  # The same memory is seen as vectors and as their lanes.
+  target_compile_options(${name} PRIVATE -fno-math-errno -fno-strict-aliasing ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY TENSORX_SIMD_OBJECTS $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+tensorx_add_simd(baseline)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  tensorx_add_simd(avx2 -mavx2 -mfma -ffp-contract=fast)
+  tensorx_add_simd(avx512 -mavx512f -mfma -ffp-contract=fast)
+endif()
 
 # tensorx_add_runtime(<name> <sanitizers>): the tests build sanitized copies.
 function(tensorx_add_runtime name sanitizers)
@@ -34,14 +58,18 @@ function(tensorx_add_runtime name sanitizers)
     core/Support.cpp
     cpu/Lapack.cpp
     cpu/MatrixRank.cpp
+    cpu/RankByLapack.cpp
+    cpu/Reductions.cpp
     cpu/ThreadPool.cpp
     cuda/Device.cpp
     cuda/DeviceMemory.cpp
     cuda/Driver.cpp
     cuda/GroupEntries.cpp
     cuda/GroupKernels.cpp
-    cuda/MatrixRank.cpp
+    cuda/RankByReduction.cpp
+    cuda/RankBySolver.cpp
     cuda/RankKernels.cpp
+    cuda/RankLauncher.cpp
     cuda/Solver.cpp
     emulator/Block.cpp
     emulator/Driver.cpp
@@ -49,7 +77,8 @@ function(tensorx_add_runtime name sanitizers)
     emulator/Machine.cpp
     emulator/Solver.cpp)
   list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")
-  add_library(${name} STATIC ${sources})
+  get_property(simd GLOBAL PROPERTY TENSORX_SIMD_OBJECTS)
+  add_library(${name} STATIC ${sources} ${simd})
   tensorx_set_defaults(${name})
   add_dependencies(${name} TensorXRuntimePtx)
   # GCC does not know the kernels' `#pragma unroll`.
@@ -67,7 +96,8 @@ tensorx_add_runtime(TensorXRuntimeStatic "")
 set_target_properties(TensorXRuntimeStatic PROPERTIES OUTPUT_NAME TensorXRuntime)
 
 # Compiled libraries and the programs that call them must share one runtime.
-add_library(TensorXRuntime SHARED $<TARGET_OBJECTS:TensorXRuntimeStatic>)
+get_property(simd GLOBAL PROPERTY TENSORX_SIMD_OBJECTS)
+add_library(TensorXRuntime SHARED $<TARGET_OBJECTS:TensorXRuntimeStatic> ${simd})
 tensorx_set_defaults(TensorXRuntime)
 target_link_libraries(TensorXRuntime
   PUBLIC TensorXRuntimeHeaders

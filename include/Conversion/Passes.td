@@ -67,6 +67,10 @@ def ConvertTxPlanToRuntimePass
     Allocations, constants, `txplan.rank` and moves between host and device
     become runtime calls. Run it after deallocation, and before the schedules.
   }];
+  let options = [
+    Option<"fullRankSolver", "full-rank-solver", "bool", "false",
+           "Compute every singular value for matrix_rank">
+  ];
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::LLVM::LLVMDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"

@@ -20,6 +20,9 @@ struct LoweringOptions {
   std::string ptxFile;
   /// Whether to canonicalize and fuse. No result depends on it.
   bool simplify = true;
+  /// Whether `matrix_rank` has cuSOLVER or LAPACK find every singular value.
+  /// That is much slower, and serves as a cross-check.
+  bool fullRankSolver = false;
 };
 
 /// Stops at `gpu.module`, `gpu.launch_func` and runtime calls for a GPU target,

@@ -57,7 +57,7 @@ static void legalize(OpPassManager &pm) {
 }
 
 static void schedule(OpPassManager &pm, const LoweringOptions &options) {
-  pm.addPass(createConvertTxPlanToRuntimePass());
+  pm.addPass(createConvertTxPlanToRuntimePass({options.fullRankSolver}));
   if (options.target != Target::Cpu)
     pm.addPass(createConvertTxPlanToGPUPass({options.chip}));
   pm.addPass(createConvertTxPlanToCPUPass());
@@ -96,13 +96,16 @@ struct CommonFlags : PassPipelineOptions<Derived> {
   detail::PassOptions::Option<bool> simplify{
       *this, "simplify", llvm::cl::desc("Canonicalize and fuse"),
       llvm::cl::init(true)};
+  detail::PassOptions::Option<bool> fullRankSolver{
+      *this, "full-rank-solver",
+      llvm::cl::desc("Compute every singular value for matrix_rank")};
 };
 
 struct CpuFlags : CommonFlags<CpuFlags> {};
 
 struct GpuFlags : CommonFlags<GpuFlags> {
   LoweringOptions get(Target target) const {
-    return {target, chip, ptxFile, simplify};
+    return {target, chip, ptxFile, simplify, fullRankSolver};
   }
 
   Option<std::string> chip{
@@ -120,6 +123,7 @@ void tx::registerPipelines() {
       [](OpPassManager &pm, const CpuFlags &flags) {
         LoweringOptions options;
         options.simplify = flags.simplify;
+        options.fullRankSolver = flags.fullRankSolver;
         buildLoweringPipeline(pm, options);
       });
   PassPipelineRegistration<GpuFlags>(

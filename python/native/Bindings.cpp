@@ -45,10 +45,13 @@ static void finishCompilingAtExit() {
 }
 
 static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
-                              std::string chip,
+                              std::string chip, bool fullRankSolver,
                               const std::optional<nb::bytes> &entry,
                               std::vector<unsigned> strided) {
-  Request request = {toString(source), toString(name), std::move(chip),
+  Request request = {toString(source),
+                     toString(name),
+                     std::move(chip),
+                     fullRankSolver,
                      entry ? std::optional(toString(*entry)) : std::nullopt,
                      std::move(strided)};
   std::vector<std::string> objects;
@@ -131,7 +134,8 @@ NB_MODULE(_native, module) {
            nb::arg("out").none() = nb::none());
 
   module.def("compile", compileSource, nb::arg("source"), nb::arg("name"),
-             nb::arg("chip"), nb::arg("entry").none(), nb::arg("strided"));
+             nb::arg("chip"), nb::arg("full_rank_solver"),
+             nb::arg("entry").none(), nb::arg("strided"));
   module.def("load", load);
   module.def("describe_cpu", mlir::tx::describeNativeCpu);
   module.def("device_capability", txDeviceCapability);

@@ -99,6 +99,7 @@ parseAndCompile(const python::Request &request, raw_ostream &diagnostics) {
     specialize(*module, request);
 
   tx::LoweringOptions options;
+  options.fullRankSolver = request.fullRankSolver;
   if (!request.chip.empty()) {
     options.target = tx::Target::Cuda;
     options.chip = request.chip;

@@ -18,6 +18,7 @@ struct Request {
   std::string source, name;
   /// Empty for the CPU.
   std::string chip;
+  bool fullRankSolver;
   /// The only function to compile, and those of its arguments and results,
   /// numbered in a row, that are to be marked `tx.strided`.
   std::optional<std::string> entry;

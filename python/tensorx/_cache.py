@@ -59,7 +59,7 @@ def compile_cached(source: str, name: str, chip: str) -> _native.Entry:
     directory = find_directory()
     objects = read(directory / key) if directory else None
     if objects is None:
-        objects = _native.compile(source.encode(), name.encode(), chip, None, ())
+        objects = _native.compile(source.encode(), name.encode(), chip, False, None, ())
         if directory:
             write(directory / key, objects)
     return _native.load(objects)[0]

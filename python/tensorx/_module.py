@@ -18,11 +18,13 @@ Function = _native.Dispatcher
 class Source(NamedTuple):
     contents: bytes
     name: bytes
+    full_rank_solver: bool = False
 
     def compile(
         self, chip: str, entry: bytes | None = None, strided: tuple[int, ...] = ()
     ) -> list[Entry]:
-        return _native.load(_native.compile(self.contents, self.name, chip, entry, strided))
+        flags = chip, self.full_rank_solver, entry, strided
+        return _native.load(_native.compile(self.contents, self.name, *flags))
 
 
 class Variants:
@@ -95,17 +97,19 @@ def compile(
     *,
     chip: str | None = None,
     name: str | None = None,
+    full_rank_solver: bool = False,
 ) -> Module:
     """Compiles the public functions of MLIR text, of bytecode, or of the file at a path.
 
     `chip` is the oldest GPU to run on; by default, code suits the GPU of each call.
     `name` is the file name in the locations of errors.
+    `full_rank_solver` has `matrix_rank` compute every singular value, as a cross-check.
     """
     if target not in ("cpu", "cuda"):
         raise Error(f"error: unknown target {target!r}: expected 'cpu' or 'cuda'")
     if not isinstance(chip, str | None):
         raise Error(f"error: unknown chip {chip!r}: expected a name such as 'sm_90'")
-    text = read_source(source, name)
+    text = read_source(source, name)._replace(full_rank_solver=full_rank_solver)
     first_chip = "" if target == "cpu" else chip or choose_chip(0)
     variants = functools.partial(
         Variants, text, chip=first_chip, is_chip_fixed=target == "cpu" or bool(chip)

@@ -25,7 +25,12 @@ class Dispatcher:
     def __call__(self, *arguments: object, out: object = None) -> Any: ...
 
 def compile(
-    source: bytes, name: bytes, chip: str, entry: bytes | None, strided: Sequence[int]
+    source: bytes,
+    name: bytes,
+    chip: str,
+    full_rank_solver: bool,
+    entry: bytes | None,
+    strided: Sequence[int],
 ) -> list[bytes]: ...
 def load(objects: Sequence[bytes]) -> list[Entry]: ...
 def describe_cpu() -> str: ...

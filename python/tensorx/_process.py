@@ -8,7 +8,7 @@ MAX_THREADS = 1024
 
 
 def synchronize() -> None:
-    """Waits for the GPU work of this thread's calls, and raises `Error` for a bad index in it."""
+    """Waits for the GPU work of this thread's calls, and raises `Error` for bad data in it."""
     _native.synchronize()
 
 

@@ -26,9 +26,12 @@ Device &TxContext::getDevice() {
 }
 
 void TxContext::launch(const KernelModule &module, const char *name,
-                       const Launch &shape, const void *table) {
+                       Launch shape, const void *table) {
   const void *image =
       options.target == TxTargetCuda ? module.ptx : module.emulated;
+  for (int64_t most = getDevice().getMaxThreads({0, 0, image}, name);
+       shape.threads > most;)
+    shape.threads /= 2;
   getDevice().launch({0, 0, image}, name, shape, table);
   ++statistics.kernels;
 }

@@ -20,9 +20,10 @@ struct TxContext {
 
   /// Starts the driver on first use.
   tensorx::runtime::Device &getDevice();
-  /// Launches one of the runtime's own kernels.
+  /// Launches one of the runtime's own kernels. Where its registers allow fewer
+  /// threads, their number is halved until it fits.
   void launch(const tensorx::runtime::KernelModule &module, const char *name,
-              const tensorx::runtime::Launch &shape, const void *table);
+              tensorx::runtime::Launch shape, const void *table);
 
   /// Runs `work`, and turns its failure into a status and the last error.
   template <typename Work>

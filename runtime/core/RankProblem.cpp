@@ -1,4 +1,4 @@
-//===- RankProblem.cpp - A matrix_rank call, ready for its steps ----------===//
+//===- RankProblem.cpp - Describes one call of matrix_rank ----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -10,76 +10,104 @@
 #include "core/Layout.h"
 
 #include <cfloat>
+#include <tuple>
 
 using namespace tensorx;
 using namespace tensorx::runtime;
 
 static_assert(kMaxBatchRank >= TX_MAX_RANK);
 
-/// Walks `tensor` over the positions of `shape`, which it broadcasts to.
-static Walk broadcast(const DLTensor &tensor, const DLTensor &shape,
-                      int64_t unit) {
-  Walk walk = {};
-  walk.rank = shape.ndim;
-  for (int dim = 0; dim < shape.ndim; ++dim) {
-    int own = dim - (shape.ndim - tensor.ndim);
-    walk.sizes[dim] = shape.shape[dim];
-    if (own >= 0 && tensor.shape[own] > 1 && countElements(tensor) > 0)
-      walk.strides[dim] = tensor.strides[own] * unit;
-  }
-  return walk;
+/// Up to this side, the default tolerance is within the error of f32.
+static constexpr int64_t kMaxSideNeedingDouble = 8;
+
+/// Leaves out single trips, and merges what it can, to save divisions.
+static void extend(Walk &walk, int64_t size, int64_t stride) {
+  if (size == 1)
+    return;
+  if (walk.rank > 0 && walk.strides[walk.rank - 1] == stride * size)
+    size *= walk.sizes[--walk.rank];
+  walk.sizes[walk.rank] = size;
+  walk.strides[walk.rank++] = stride;
 }
 
-static RealTensor describeReals(const DLTensor *tensor, const DLTensor &shape) {
+/// The extent and the stride in bytes of `tensor`, broadcast to `rank`.
+static std::pair<int64_t, int64_t> getDimension(const DLTensor &tensor, int dim,
+                                                int rank) {
+  int own = dim - (rank - tensor.ndim);
+  if (own < 0 || tensor.shape[own] <= 1 || countElements(tensor) == 0)
+    return {1, 0};
+  return {tensor.shape[own], tensor.strides[own] * getElementBytes(tensor)};
+}
+
+/// Walks `tensor` over the results: first over the dimensions that `batch` has,
+/// and then over those along which it is broadcast.
+static RealTensor describe(const DLTensor *tensor, const DLTensor &batch,
+                           const DLTensor &result) {
   if (!tensor)
     return {};
-  int64_t bytes = getElementBytes(*tensor);
-  return {reinterpret_cast<uint64_t>(tensor->data),
-          bytes == (tensor->dtype.code == kDLComplex ? 16 : 8),
-          broadcast(*tensor, shape, bytes)};
+  RealTensor described = {reinterpret_cast<uint64_t>(tensor->data),
+                          getElementBytes(*tensor) ==
+                              (tensor->dtype.code == kDLComplex ? 16 : 8),
+                          {}};
+  for (bool isBroadcast : {false, true})
+    for (int dim = 0; dim < result.ndim; ++dim)
+      if ((getDimension(batch, dim, result.ndim).first == 1) == isBroadcast)
+        extend(described.walk, result.shape[dim],
+               getDimension(*tensor, dim, result.ndim).second);
+  return described;
 }
 
 RankProblem runtime::makeRankProblem(const DLTensor &input,
                                      const DLTensor *atol, const DLTensor *rtol,
                                      const DLTensor &result, int64_t flags) {
+  DLTensor batch = input;
+  batch.ndim -= 2;
   RankProblem problem = {};
   problem.numResults = countElements(result);
   problem.resultAddress = reinterpret_cast<uint64_t>(result.data);
-  problem.result = broadcast(result, result, sizeof(int64_t));
-  if (countElements(input) == 0)
+  if (problem.numResults == 0)
     return problem;
+  if (countElements(input) == 0) {
+    problem.result = describe(&result, result, result).walk;
+    return problem;
+  }
 
-  DLTensor batch = input;
-  batch.ndim -= 2;
-  problem.input = describeReals(&batch, batch);
+  problem.result = describe(&result, batch, result).walk;
+  problem.input = describe(&batch, batch, batch);
   problem.numMatrices = countElements(batch);
+  problem.resultsPerMatrix = problem.numResults / problem.numMatrices;
   problem.isComplex = input.dtype.code == kDLComplex;
   problem.isHermitian = (flags & TxRankHermitian) != 0;
-  int rowDim = batch.ndim, columnDim = batch.ndim + 1;
-  if (input.shape[rowDim] < input.shape[columnDim])
-    std::swap(rowDim, columnDim);
-  Walk entries = broadcast(input, input, getElementBytes(input));
-  problem.rows = entries.sizes[rowDim];
-  problem.columns = entries.sizes[columnDim];
-  problem.rowStride = entries.strides[rowDim];
-  problem.columnStride = entries.strides[columnDim];
+  auto rows = getDimension(input, batch.ndim, input.ndim);
+  auto columns = getDimension(input, batch.ndim + 1, input.ndim);
+  // Of a square matrix and its transpose, take the one with close-knit columns.
+  if (rows.first < columns.first ||
+      (rows.first == columns.first && !problem.isHermitian &&
+       std::abs(rows.second) > std::abs(columns.second)))
+    std::swap(rows, columns);
+  std::tie(problem.rows, problem.rowStride) = rows;
+  std::tie(problem.columns, problem.columnStride) = columns;
 
-  int64_t numbering[TX_MAX_RANK];
-  fillContiguousStrides(batch, numbering);
-  batch.strides = numbering;
-  problem.matrixOfResult = broadcast(batch, result, 1);
-  problem.atol = describeReals(atol, result);
-  problem.rtol = describeReals(rtol, result);
+  problem.atol = describe(atol, batch, result);
+  problem.rtol = describe(rtol, batch, result);
   if ((flags & TxRankAbsolute) == 0)
     problem.defaultRtol = (problem.input.isDouble ? DBL_EPSILON : FLT_EPSILON) *
                           static_cast<double>(problem.rows);
+  // A tolerance that the caller chose may lie below the error of f32.
+  problem.needsDouble = problem.input.isDouble || atol || rtol ||
+                        problem.rows <= kMaxSideNeedingDouble ||
+                        (flags & TxRankFullSolver) != 0;
   return problem;
 }
 
-void runtime::requireFinite(const uint64_t *largestBits, int64_t numMatrices) {
-  for (int64_t matrix = 0; matrix < numMatrices; ++matrix)
-    if (largestBits[matrix] >= kInfinityBits)
-      fail(TxErrorConstraint, "matrix_rank: matrix ", matrix, " has ",
-           largestBits[matrix] == kInfinityBits ? "an infinite" : "a NaN",
-           " entry, but its entries must be finite (C5)");
+std::string runtime::describeNonFinite(const std::string &matrix, bool isNaN) {
+  return "matrix_rank: matrix " + matrix + " has " +
+         (isNaN ? "a NaN" : "an infinite") +
+         " entry, but its entries must be finite (C5)";
+}
+
+void runtime::requireFinite(uint64_t largestBits, int64_t matrix) {
+  if (largestBits >= kInfinityBits)
+    fail(TxErrorConstraint, describeNonFinite(std::to_string(matrix),
+                                              largestBits != kInfinityBits));
 }

@@ -1,4 +1,4 @@
-//===- RankSteps.h - The steps of matrix_rank around the solver -----------===//
+//===- RankSteps.h - Reads the operands of matrix_rank --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -10,9 +10,11 @@
 // The CPU and the GPU kernels share this code, so it is freestanding. `Memory`
 // reads and writes by address.
 //
-// Every matrix is widened to f64 and scaled by a power of two, so that its
-// largest entry is near 1. That is exact, and keeps the solver away from
-// overflow and underflow.
+// Every matrix is scaled by a power of two, so that its largest entry is
+// near 1. That is exact, and keeps its reduction away from overflow and
+// underflow.
+
+#include "core/Inline.h"
 
 #include <stdint.h>
 
@@ -22,11 +24,11 @@ inline constexpr int kMaxBatchRank = 16;
 
 /// Maps a position in row-major order to an offset.
 struct Walk {
-  int64_t getOffset(int64_t position) const {
+  TX_INLINE int64_t getOffset(int64_t position) const {
     int64_t offset = 0;
-    for (int64_t dim = rank; dim-- > 0; position /= sizes[dim])
+    for (int64_t dim = rank; dim-- > 1; position /= sizes[dim])
       offset += position % sizes[dim] * strides[dim];
-    return offset;
+    return offset + position * strides[0];
   }
 
   int64_t rank;
@@ -42,21 +44,20 @@ struct RealTensor {
 };
 
 struct RankProblem {
-  int64_t getNumEntries() const { return rows * columns; }
-  /// The doubles in one packed matrix.
-  int64_t getPackedSize() const {
-    return getNumEntries() * (isComplex ? 2 : 1);
-  }
+  TX_INLINE int64_t getNumEntries() const { return rows * columns; }
 
   /// Walks the matrices. A wide matrix is read transposed: rows >= columns.
   RealTensor input;
   int64_t numMatrices, rows, columns, rowStride, columnStride;
   bool isComplex, isHermitian;
+  /// Whether to compute in f64, whatever the input is.
+  bool needsDouble;
 
-  /// These walk the results. A missing tolerance has address 0.
-  int64_t numResults;
+  /// These walk the results, those of one matrix in a row. A missing tolerance
+  /// has address 0.
+  int64_t numResults, resultsPerMatrix;
   RealTensor atol, rtol;
-  Walk matrixOfResult, result;
+  Walk result;
   uint64_t resultAddress;
   double defaultRtol;
 };
@@ -68,105 +69,57 @@ struct Entry {
 /// Magnitudes are compared as bits, so that NaN is the largest of all.
 inline constexpr uint64_t kInfinityBits = 0x7ffULL << 52;
 
-inline uint64_t getMagnitudeBits(Entry entry) {
-  uint64_t real = __builtin_bit_cast(uint64_t, __builtin_fabs(entry.real));
-  uint64_t imaginary =
-      __builtin_bit_cast(uint64_t, __builtin_fabs(entry.imaginary));
-  return real > imaginary ? real : imaginary;
+TX_INLINE uint64_t getLarger(uint64_t lhs, uint64_t rhs) {
+  return lhs > rhs ? lhs : rhs;
 }
 
-/// Scales `value` by what brings the magnitude `largestBits` into [0.5, 1).
-inline double normalize(double value, uint64_t largestBits) {
-  auto powerOfTwo = [](int64_t exponent) {
-    return __builtin_bit_cast(double, static_cast<uint64_t>(exponent + 1023)
-                                          << 52);
-  };
-  // The whole factor may lie outside the range of a double.
-  int64_t exponent = 1022 - static_cast<int64_t>(largestBits >> 52);
-  return value * powerOfTwo(exponent / 2) * powerOfTwo(exponent - exponent / 2);
+TX_INLINE uint64_t getMagnitudeBits(Entry entry) {
+  return getLarger(
+      __builtin_bit_cast(uint64_t, __builtin_fabs(entry.real)),
+      __builtin_bit_cast(uint64_t, __builtin_fabs(entry.imaginary)));
 }
+
+/// Brings the magnitude `largestBits` into [0.5, 1). It takes two factors,
+/// since their product may lie outside the range of a double.
+struct Scale {
+  TX_INLINE explicit Scale(uint64_t largestBits) {
+    int64_t exponent = 1022 - static_cast<int64_t>(largestBits >> 52);
+    first = __builtin_bit_cast(double, (exponent / 2 + 1023) << 52);
+    second = __builtin_bit_cast(double, (exponent - exponent / 2 + 1023) << 52);
+  }
+  TX_INLINE double apply(double value) const { return value * first * second; }
+
+  double first, second;
+};
 
 template <typename Memory>
-double readReal(uint64_t address, bool isDouble) {
+TX_INLINE double readReal(uint64_t address, bool isDouble) {
   return isDouble ? *Memory::template at<double>(address)
                   : *Memory::template at<float>(address);
 }
 
-inline uint64_t getMatrixAddress(const RankProblem &problem, int64_t matrix) {
+TX_INLINE uint64_t getMatrixAddress(const RankProblem &problem,
+                                    int64_t matrix) {
   return problem.input.address + problem.input.walk.getOffset(matrix);
 }
 
-/// An entry above the diagonal of a Hermitian matrix is not read, and gives 0.
+/// Above the diagonal of a Hermitian matrix, it gives the mirrored entry.
 template <typename Memory>
-Entry readEntry(const RankProblem &problem, uint64_t matrixAddress, int64_t row,
-                int64_t column) {
-  if (problem.isHermitian && column > row)
-    return {0, 0};
-  uint64_t address =
-      matrixAddress + row * problem.rowStride + column * problem.columnStride;
+TX_INLINE Entry readEntry(const RankProblem &problem, uint64_t matrixAddress,
+                          int64_t row, int64_t column) {
+  bool isMirrored = problem.isHermitian && column > row;
+  uint64_t address = matrixAddress +
+                     (isMirrored ? column : row) * problem.rowStride +
+                     (isMirrored ? row : column) * problem.columnStride;
   bool isDouble = problem.input.isDouble;
   Entry entry = {readReal<Memory>(address, isDouble), 0};
-  if (problem.isComplex)
-    entry.imaginary = readReal<Memory>(address + (isDouble ? 8 : 4), isDouble);
+  if (!problem.isComplex)
+    return entry;
+  entry.imaginary = readReal<Memory>(address + (isDouble ? 8 : 4), isDouble);
   // The diagonal counts as real. Multiplying keeps a non-finite part visible.
-  if (problem.isHermitian && row == column)
-    entry.imaginary *= 0;
+  if (problem.isHermitian && column >= row)
+    entry.imaginary *= isMirrored ? -1 : 0;
   return entry;
-}
-
-/// Copies one entry into the column-major matrix at `packed`.
-template <typename Memory>
-void packEntry(const RankProblem &problem, uint64_t matrixAddress, int64_t row,
-               int64_t column, uint64_t largestBits, uint64_t packed) {
-  Entry entry = readEntry<Memory>(problem, matrixAddress, row, column);
-  uint64_t to =
-      packed + (column * problem.rows + row) * (problem.isComplex ? 16 : 8);
-  *Memory::template at<double>(to) = normalize(entry.real, largestBits);
-  if (problem.isComplex)
-    *Memory::template at<double>(to + 8) =
-        normalize(entry.imaginary, largestBits);
-}
-
-template <typename Memory>
-double readTolerance(const RankProblem &problem, const RealTensor &tolerance,
-                     int64_t result) {
-  double value = readReal<Memory>(
-      tolerance.address + tolerance.walk.getOffset(result), tolerance.isDouble);
-  return problem.input.isDouble ? value : static_cast<float>(value);
-}
-
-/// Writes one result. `spectra` has `columns` singular values or eigenvalues
-/// for each matrix, in any order, and `largest` each one's largest entry.
-template <typename Memory>
-void countRank(const RankProblem &problem, int64_t result, uint64_t spectra,
-               uint64_t largest) {
-  int64_t rank = 0;
-  if (problem.columns > 0) {
-    int64_t matrix = problem.matrixOfResult.getOffset(result);
-    auto getValue = [&](int64_t position) {
-      return __builtin_fabs(*Memory::template at<double>(
-          spectra + (matrix * problem.columns + position) * 8));
-    };
-    double top = 0;
-    for (int64_t position = 0; position < problem.columns; ++position)
-      top = getValue(position) > top ? getValue(position) : top;
-
-    double atol = problem.atol.address
-                      ? readTolerance<Memory>(problem, problem.atol, result)
-                      : 0;
-    double rtol = atol == 0 ? problem.defaultRtol : 0;
-    if (problem.rtol.address)
-      rtol = readTolerance<Memory>(problem, problem.rtol, result);
-    double absolute =
-        normalize(atol, *Memory::template at<uint64_t>(largest + matrix * 8));
-    // Nothing is above a NaN threshold.
-    for (int64_t position = 0; position < problem.columns; ++position) {
-      double value = getValue(position);
-      rank += value > 0 && value > absolute && value > rtol * top;
-    }
-  }
-  *Memory::template at<int64_t>(problem.resultAddress +
-                                problem.result.getOffset(result)) = rank;
 }
 
 } // namespace tensorx::runtime

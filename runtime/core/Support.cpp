@@ -120,10 +120,11 @@ TxStatus txMatrixRank(TxContext *context, const DLTensor *input,
       RankProblem problem = makeRankProblem(*input, atol, rtol, *result, flags);
       if (problem.numResults == 0)
         return;
+      bool usesFullSolver = (flags & TxRankFullSolver) != 0;
       if (result->device.device_type == kDLCUDA)
-        computeRanksOnDevice(*context, problem);
+        computeRanksOnDevice(*context, problem, usesFullSolver, location);
       else
-        computeRanksOnHost(*context, problem);
+        computeRanksOnHost(*context, problem, usesFullSolver);
     });
   });
 }

@@ -6,8 +6,6 @@
 
 #include "cpu/Lapack.h"
 
-#include "core/SharedLibrary.h"
-
 #include <climits>
 #include <sys/mman.h>
 #include <thread>
@@ -27,12 +25,19 @@ static void requireAddressSpace() {
   munmap(probe, bytes);
 }
 
+const SymbolLookup &tensorx::runtime::openLapack() {
+  static const SymbolLookup lookup = [] {
+    requireAddressSpace();
+    return openLibrary("libopenblas.so.0", "OpenBLAS");
+  }();
+  return lookup;
+}
+
 namespace {
 /// Fortran passes the lengths of character arguments last.
 struct Lapack {
   Lapack() {
-    requireAddressSpace();
-    SymbolLookup lookup = openLibrary("libopenblas.so.0", "OpenBLAS");
+    const SymbolLookup &lookup = openLapack();
     bindRequired(dgesvd, lookup, "dgesvd_");
     bindRequired(zgesvd, lookup, "zgesvd_");
     bindRequired(dsyev, lookup, "dsyev_");

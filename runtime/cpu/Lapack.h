@@ -7,13 +7,21 @@
 #ifndef TENSORX_RUNTIME_CPU_LAPACK_H
 #define TENSORX_RUNTIME_CPU_LAPACK_H
 
+#include "core/SharedLibrary.h"
+
 #include <cstdint>
 #include <vector>
 
 namespace tensorx::runtime {
 
-/// Computes spectra of column-major f64 or complex f64 matrices of one shape.
+/// OpenBLAS's complex `gemv` reads one entry past the end of a row, so a matrix
+/// must have this much room after it.
+inline constexpr int64_t kLapackSpareColumns = 1;
+
 /// OpenBLAS loads on first use, because loading it starts threads.
+const SymbolLookup &openLapack();
+
+/// Computes spectra of column-major f64 or complex f64 matrices of one shape.
 class LapackSolver {
 public:
   /// Needs `rows >= columns >= 1`. Throws past LAPACK's 32-bit sizes.

@@ -1,4 +1,4 @@
-//===- MatrixRank.cpp - matrix_rank on LAPACK -----------------------------===//
+//===- MatrixRank.cpp - Chooses how the CPU reduces its matrices ----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,76 +8,207 @@
 
 #include "core/Context.h"
 #include "cpu/Lapack.h"
+#include "cpu/RankByLapack.h"
+#include "cpu/SimdRanks.h"
+
+#include <cstdlib>
+#include <mutex>
 
 using namespace tensorx;
 using namespace tensorx::runtime;
 
-/// On larger matrices OpenBLAS uses threads of its own.
-static constexpr int64_t kMaxEntriesForBatchThreads = 8192;
+/// What a thread works on should stay in its cache.
+static constexpr int64_t kMaxLaneBytes = 128 << 10, kSlabBytes = 256 << 10;
+/// Past this, LAPACK's blocks and threads win.
+static constexpr int64_t kMaxSlabBytes = 8 << 20;
+
+static std::pair<const LaneCode &, const SlabCode &> chooseCode() {
+#ifdef __x86_64__
+  // The tests set this, to run the code of older processors.
+  static const char *const limit = std::getenv("TENSORX_MAX_VECTOR_BYTES");
+  static const long most = limit ? std::strtol(limit, nullptr, 10) : 64;
+  if (most >= 64 && __builtin_cpu_supports("avx512f"))
+    return {avx512::kLanes, avx512::kSlabs};
+  if (most >= 32 && __builtin_cpu_supports("avx2") &&
+      __builtin_cpu_supports("fma"))
+    return {avx2::kLanes, avx2::kSlabs};
+#endif
+  return {baseline::kLanes, baseline::kSlabs};
+}
 
 namespace {
-struct HostMemory {
-  template <typename T>
-  static T *at(uint64_t address) {
-    return reinterpret_cast<T *>(address);
+/// Uninitialized memory that is aligned to two of any vector.
+class Work {
+public:
+  explicit Work(int64_t bytes) : lines(new Line[bytes / sizeof(Line) + 1]) {}
+  void *get() const { return lines.get(); }
+
+private:
+  struct alignas(128) Line {
+    char bytes[128];
+  };
+  std::unique_ptr<Line[]> lines;
+};
+
+class HostRanks {
+public:
+  HostRanks(TxContext &context, const RankProblem &problem)
+      : context(context), problem(problem), laneCode(chooseCode().first),
+        slabCode(chooseCode().second), bytes(getBytes(getNumberKind(problem))),
+        lanes(laneCode.vectorBytes / getRealBytes(getNumberKind(problem))),
+        firstBad(problem.numMatrices) {}
+
+  void run(bool usesFullSolver) {
+    if (!usesFullSolver && suitsLanes())
+      computeInLanes();
+    else if (!usesFullSolver && suitsSlabs())
+      computeInSlabs();
+    else
+      computeByLapack(usesFullSolver);
+    if (firstBad < problem.numMatrices)
+      requireFinite(slabCode.findLargest(problem, firstBad), firstBad);
   }
+
+private:
+  int64_t countLaneBytes() const {
+    return ((problem.rows | 1) + 2) * problem.columns * lanes * bytes;
+  }
+
+  /// Lanes pay when most of them are in use, or when a column cannot fill one.
+  bool suitsLanes() const {
+    return countLaneBytes() <= kMaxLaneBytes &&
+           (problem.numMatrices * 2 >= lanes || problem.rows <= 2 * lanes);
+  }
+
+  int64_t countSlabRows() const {
+    int64_t tall =
+        std::max(kSlabBytes / bytes / problem.columns, 3 * problem.columns);
+    int64_t runs = (std::min(problem.rows, tall) - 1) / lanes + 1;
+    // An odd number of vectors spreads the columns over the cache's sets.
+    return (runs | 1) * lanes;
+  }
+  int64_t countSlabBytes() const {
+    return countSlabRows() * (problem.columns + Slab::kSpareColumns) * bytes;
+  }
+
+  /// LAPACK's Hermitian reduction takes half the operations.
+  bool suitsSlabs() const {
+    return countSlabBytes() <= kMaxSlabBytes / (problem.isHermitian ? 8 : 1);
+  }
+
+  /// What a copy would move in the time that `count` reductions take.
+  int64_t weigh(int64_t count) const {
+    constexpr double kOverhead = 1024;
+    double steps = static_cast<double>(problem.getNumEntries()) *
+                   static_cast<double>(problem.columns + 16);
+    return static_cast<int64_t>(
+        std::min((steps + kOverhead) * static_cast<double>(count), 1e18));
+  }
+
+  void reportBad(int64_t matrix) {
+    std::scoped_lock lock(mutex);
+    firstBad = std::min(firstBad, matrix);
+  }
+
+  /// Stops at a matrix that is not finite.
+  template <typename Use>
+  void forEachMatrix(int64_t begin, int64_t end, Use use) {
+    for (int64_t matrix = begin; matrix < end; ++matrix) {
+      uint64_t largest = slabCode.findLargest(problem, matrix);
+      if (largest >= kInfinityBits)
+        return reportBad(matrix);
+      use(matrix, largest);
+    }
+  }
+
+  void computeInLanes() {
+    int64_t count = problem.numMatrices;
+    auto computeShare = [&](int64_t begin, int64_t end) {
+      end = std::min(end * lanes, count);
+      int64_t stop = laneCode.computeRanks(problem, begin * lanes, end,
+                                           Work(countLaneBytes()).get());
+      if (stop < end)
+        reportBad(stop);
+    };
+    context.threads.run((count - 1) / lanes + 1, weigh(count), computeShare);
+  }
+
+  Slab makeSlab(int64_t matrix, uint64_t largest, const Work &work) const {
+    return {&problem, matrix, largest, work.get(),
+            static_cast<int>(countSlabRows())};
+  }
+
+  void computeInSlabs() {
+    // The parts do not depend on the threads, and so neither does the rounding.
+    constexpr int64_t kMaxParts = 16, kMinSlabsPerPart = 2;
+    int64_t count = problem.numMatrices;
+    int64_t numParts =
+        std::min(problem.rows / countSlabRows() / kMinSlabsPerPart, kMaxParts);
+    if (numParts > count)
+      return forEachMatrix(0, count, [&](int64_t matrix, uint64_t largest) {
+        computeInParts(matrix, largest, numParts);
+      });
+    context.threads.run(count, weigh(count), [&](int64_t begin, int64_t end) {
+      Work work(countSlabBytes());
+      forEachMatrix(begin, end, [&](int64_t matrix, uint64_t largest) {
+        Slab slab = makeSlab(matrix, largest, work);
+        slabCode.takeRows(slab, 0, problem.rows);
+        slabCode.writeRanks(slab);
+      });
+    });
+  }
+
+  /// Threads shorten ranges of the rows of one tall matrix.
+  void computeInParts(int64_t matrix, uint64_t largest, int64_t numParts) {
+    std::vector<Work> works;
+    std::vector<Slab> slabs;
+    slabs.reserve(numParts);
+    for (int64_t part = 0; part < numParts; ++part)
+      slabs.push_back(
+          makeSlab(matrix, largest, works.emplace_back(countSlabBytes())));
+    context.threads.run(numParts, weigh(1), [&](int64_t begin, int64_t end) {
+      for (int64_t part = begin; part < end; ++part) {
+        slabCode.takeRows(slabs[part], problem.rows * part / numParts,
+                          problem.rows * (part + 1) / numParts);
+        slabCode.shorten(slabs[part]);
+      }
+    });
+    for (int64_t part = 1; part < numParts; ++part)
+      slabCode.takeShortened(slabs[0], slabs[part]);
+    slabCode.writeRanks(slabs[0]);
+  }
+
+  void computeByLapack(bool usesFullSolver) {
+    // On larger matrices OpenBLAS uses threads of its own.
+    constexpr int64_t kMaxEntriesForThreads = 8192;
+    int64_t count = problem.numMatrices;
+    bool isSmall = problem.getNumEntries() <= kMaxEntriesForThreads;
+    context.threads.run(
+        count, isSmall ? weigh(count) : 0, [&](int64_t begin, int64_t end) {
+          forEachMatrix(begin, end, [&](int64_t matrix, uint64_t largest) {
+            computeRanksByLapack(problem, matrix, largest, usesFullSolver);
+          });
+        });
+    context.statistics.solverCalls += count;
+  }
+
+  TxContext &context;
+  const RankProblem &problem;
+  const LaneCode &laneCode;
+  const SlabCode &slabCode;
+  int64_t bytes, lanes;
+  std::mutex mutex;
+  int64_t firstBad;
 };
 } // namespace
 
-static uint64_t findLargest(const RankProblem &problem, int64_t matrix) {
-  uint64_t address = getMatrixAddress(problem, matrix), largest = 0;
-  for (int64_t row = 0; row < problem.rows; ++row)
-    for (int64_t column = 0; column < problem.columns; ++column)
-      largest = std::max(largest, getMagnitudeBits(readEntry<HostMemory>(
-                                      problem, address, row, column)));
-  return largest;
-}
-
-static void solveRange(const RankProblem &problem, int64_t begin, int64_t end,
-                       const uint64_t *largest, double *spectra) {
-  std::vector<double> packed(problem.getPackedSize());
-  LapackSolver solver(problem.rows, problem.columns, problem.isComplex,
-                      problem.isHermitian);
-  for (int64_t matrix = begin; matrix < end; ++matrix) {
-    uint64_t address = getMatrixAddress(problem, matrix);
-    for (int64_t column = 0; column < problem.columns; ++column)
-      for (int64_t row = 0; row < problem.rows; ++row)
-        packEntry<HostMemory>(problem, address, row, column, largest[matrix],
-                              reinterpret_cast<uint64_t>(packed.data()));
-    if (int info =
-            solver.solve(packed.data(), spectra + matrix * problem.columns))
-      fail(TxErrorBackend, "LAPACK failed on matrix ", matrix, " with info ",
-           info);
+void runtime::computeRanksOnHost(TxContext &context, const RankProblem &problem,
+                                 bool usesFullSolver) {
+  if (problem.numMatrices == 0) {
+    for (int64_t result = 0; result < problem.numResults; ++result)
+      storeRank<HostMemory>(problem, result, 0);
+    return;
   }
-}
-
-void runtime::computeRanksOnHost(TxContext &context,
-                                 const RankProblem &problem) {
-  int64_t count = problem.numMatrices, entries = problem.getNumEntries();
   LapackSolver::checkSize(problem.rows, problem.columns);
-  ScratchArray<uint64_t> largest(context.scratch, TxMemoryHost, count);
-  ScratchArray<double> spectra(context.scratch, TxMemoryHost,
-                               count * problem.columns);
-  if (count > 0) {
-    context.threads.run(
-        count, count * entries, [&](int64_t begin, int64_t end) {
-          for (int64_t matrix = begin; matrix < end; ++matrix)
-            largest.get()[matrix] = findLargest(problem, matrix);
-        });
-    requireFinite(largest.get(), count);
-    // A solver spends about as long on an entry as a copy does on this much.
-    constexpr int64_t kBytesPerEntry = 512;
-    int64_t weight =
-        entries > kMaxEntriesForBatchThreads
-            ? 0
-            : std::min<int64_t>(count * entries, INT32_MAX) * kBytesPerEntry;
-    context.threads.run(count, weight, [&](int64_t begin, int64_t end) {
-      solveRange(problem, begin, end, largest.get(), spectra.get());
-    });
-    context.statistics.solverCalls += count;
-  }
-  for (int64_t result = 0; result < problem.numResults; ++result)
-    countRank<HostMemory>(problem, result,
-                          reinterpret_cast<uint64_t>(spectra.get()),
-                          reinterpret_cast<uint64_t>(largest.get()));
+  HostRanks(context, problem).run(usesFullSolver);
 }

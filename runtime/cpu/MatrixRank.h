@@ -1,4 +1,4 @@
-//===- MatrixRank.h - matrix_rank on LAPACK -------------------------------===//
+//===- MatrixRank.h - matrix_rank on the CPU ------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,7 +11,8 @@
 
 namespace tensorx::runtime {
 
-void computeRanksOnHost(TxContext &context, const RankProblem &problem);
+void computeRanksOnHost(TxContext &context, const RankProblem &problem,
+                        bool usesFullSolver);
 
 } // namespace tensorx::runtime
 

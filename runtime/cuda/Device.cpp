@@ -64,6 +64,13 @@ Device::~Device() {
   driver.cuDevicePrimaryCtxRelease(ordinal);
 }
 
+const Device::Limits &Device::getLimits() {
+  if (limits.numProcessors == 0)
+    limits = {driver.query(cu::kAttributeProcessors, ordinal),
+              driver.query(cu::kAttributeSharedBytes, ordinal)};
+  return limits;
+}
+
 Solver &Device::getSolver() {
   if (!solver)
     solver = std::make_unique<Solver>(libraries.openSolver());
@@ -82,11 +89,7 @@ void Device::synchronize() {
   driver.check(driver.cuStreamSynchronize(stream), "finish the stream's work");
 }
 
-void Device::launch(const TxBlob &image, const char *name, const Launch &shape,
-                    const void *table) {
-  if (shape.blocks > INT32_MAX)
-    fail(TxErrorArgument, "an op needs ", shape.blocks,
-         " blocks, but one launch can have only 2^31 - 1");
+Device::Kernel &Device::findKernel(const TxBlob &image, const char *name) {
   Module &module = modules[{image.hash, image.data}];
   cu::Handle loaded = nullptr;
   if (!module.handle) {
@@ -94,16 +97,42 @@ void Device::launch(const TxBlob &image, const char *name, const Launch &shape,
                  "load the kernels");
     module.handle = loaded;
   }
-  cu::Handle &kernel = module.kernels[name];
-  if (!kernel) {
+  Kernel &kernel = module.kernels[name];
+  if (!kernel.handle) {
     driver.check(driver.cuModuleGetFunction(&loaded, module.handle, name),
                  "find a kernel");
-    kernel = loaded;
+    kernel.handle = loaded;
+  }
+  return kernel;
+}
+
+int64_t Device::getMaxThreads(const TxBlob &image, const char *name) {
+  Kernel &kernel = findKernel(image, name);
+  if (kernel.maxThreads == 0)
+    driver.check(driver.cuFuncGetAttribute(&kernel.maxThreads,
+                                           cu::kFunctionMaxThreads,
+                                           kernel.handle),
+                 "query a kernel");
+  return kernel.maxThreads;
+}
+
+void Device::launch(const TxBlob &image, const char *name, const Launch &shape,
+                    const void *table) {
+  if (shape.blocks > INT32_MAX)
+    fail(TxErrorArgument, "an op needs ", shape.blocks,
+         " blocks, but one launch can have only 2^31 - 1");
+  Kernel &kernel = findKernel(image, name);
+  if (shape.sharedBytes > kernel.sharedBytes) {
+    driver.check(driver.cuFuncSetAttribute(kernel.handle,
+                                           cu::kFunctionSharedBytes,
+                                           static_cast<int>(shape.sharedBytes)),
+                 "give a kernel more shared memory");
+    kernel.sharedBytes = shape.sharedBytes;
   }
   void *parameters[] = {const_cast<void *>(table)};
-  driver.check(driver.cuLaunchKernel(kernel, shape.blocks, 1, 1, shape.threads,
-                                     1, 1, shape.sharedBytes, stream,
-                                     parameters, nullptr),
+  driver.check(driver.cuLaunchKernel(kernel.handle, shape.blocks, 1, 1,
+                                     shape.threads, 1, 1, shape.sharedBytes,
+                                     stream, parameters, nullptr),
                "launch a kernel");
 }
 

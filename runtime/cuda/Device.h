@@ -12,6 +12,7 @@
 #include "tensorx/RuntimeSupport.h"
 
 #include <memory>
+#include <set>
 #include <unordered_map>
 
 namespace tensorx::runtime {
@@ -44,14 +45,22 @@ public:
   ~Device();
 
   DeviceMemory &getMemory() { return memory; }
+  struct Limits {
+    int64_t numProcessors = 0;
+    /// The most that a block can have.
+    int64_t sharedBytes = 0;
+  };
+  const Limits &getLimits();
   /// Loads cuSOLVER on first use.
   Solver &getSolver();
 
   void setStream(cu::Handle next);
 
-  /// Loads the module on its first launch.
+  /// These load the module on its first use.
   void launch(const TxBlob &module, const char *name, const Launch &shape,
               const void *table);
+  /// The most threads that the kernel's registers allow in a block.
+  int64_t getMaxThreads(const TxBlob &module, const char *name);
   void zero(void *address, size_t bytes);
   void copyWithin(void *dest, const void *source, size_t bytes);
 
@@ -63,6 +72,10 @@ public:
 
   void *getConstant(const TxBlob &blob);
   TxKernelStatus *getKernelStatus();
+  /// A copy of `message` that a kernel may record at any later time.
+  const char *keepMessage(const std::string &message) {
+    return messages.insert(message).first->c_str();
+  }
   /// Waits for the stream, and throws what a kernel has recorded.
   void reportKernelStatus();
   /// Forgets what the work so far records.
@@ -70,11 +83,17 @@ public:
 
 private:
   using BlobKey = std::pair<uint64_t, const void *>;
+  struct Kernel {
+    cu::Handle handle = nullptr;
+    int64_t sharedBytes = cu::kDefaultSharedBytes;
+    int maxThreads = 0;
+  };
   struct Module {
     cu::Handle handle = nullptr;
-    std::unordered_map<const char *, cu::Handle> kernels;
+    std::unordered_map<const char *, Kernel> kernels;
   };
 
+  Kernel &findKernel(const TxBlob &image, const char *name);
   void synchronize();
   void *uploadForGood(const void *source, size_t bytes);
 
@@ -88,6 +107,8 @@ private:
   std::map<BlobKey, Module> modules;
   std::map<BlobKey, void *> constants;
   TxKernelStatus *status = nullptr;
+  std::set<std::string> messages;
+  Limits limits;
 };
 
 } // namespace tensorx::runtime

@@ -23,6 +23,10 @@ inline constexpr int kSuccess = 0;
 inline constexpr int kErrorOutOfMemory = 2;
 inline constexpr int kAttributeMajorVersion = 75, kAttributeMinorVersion = 76;
 inline constexpr int kAttributeMemoryPools = 115;
+inline constexpr int kAttributeProcessors = 16, kAttributeSharedBytes = 97;
+inline constexpr int kFunctionMaxThreads = 0, kFunctionSharedBytes = 8;
+/// A kernel must ask for more shared memory than this.
+inline constexpr int kDefaultSharedBytes = 48 * 1024;
 inline constexpr int kPoolReleaseThreshold = 4;
 inline constexpr int kMemoryHost = 1, kMemoryDevice = 2;
 
@@ -64,6 +68,8 @@ struct PoolProperties {
   X(cuModuleLoadData, "", cu::Handle *, const void *)                          \
   X(cuModuleUnload, "", cu::Handle)                                            \
   X(cuModuleGetFunction, "", cu::Handle *, cu::Handle, const char *)           \
+  X(cuFuncGetAttribute, "", int *, int, cu::Handle)                            \
+  X(cuFuncSetAttribute, "", cu::Handle, int, int)                              \
   X(cuLaunchKernel, "", cu::Handle, unsigned, unsigned, unsigned, unsigned,    \
     unsigned, unsigned, unsigned, cu::Handle, void **, void **)                \
   X(cuMemAlloc, "_v2", cu::Pointer *, size_t)                                  \

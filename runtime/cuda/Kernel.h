@@ -10,6 +10,8 @@
 // A kernel source is compiled twice: by Clang to PTX, which needs no CUDA
 // Toolkit, and for the host, where the emulator runs it.
 
+#include "core/Inline.h"
+
 #include <stdint.h>
 
 #ifdef __NVPTX__
@@ -140,7 +142,7 @@ T readLane(T value, int lane) {
 
 /// Calls `visit` with this thread's share of `[0, count)`.
 template <typename Visit>
-void forEachInGrid(int64_t count, Visit visit) {
+TX_INLINE void forEachInGrid(int64_t count, Visit visit) {
   int64_t size = getBlockSize();
   for (int64_t position = getBlock() * size + getThread(); position < count;
        position += getGridSize() * size)
@@ -151,16 +153,19 @@ inline void atomicIncrement(uint32_t &slot) {
   __atomic_fetch_add(&slot, 1, __ATOMIC_RELAXED);
 }
 
-inline void atomicMax(uint64_t address, uint64_t value) {
-  auto *slot = GlobalMemory::at<unsigned long long>(address);
-  // Most values lose, and a load is much cheaper than an atomic.
-  if (*static_cast<volatile unsigned long long *>(slot) >= value)
-    return;
+inline void atomicMax(uint64_t &slot, uint64_t value) {
 #ifdef __NVPTX__
-  __nvvm_atom_max_gen_ull(slot, value);
+  __nvvm_atom_max_gen_ull(reinterpret_cast<unsigned long long *>(&slot), value);
 #else
-  *slot = value;
+  slot = slot > value ? slot : value;
 #endif
+}
+
+/// Writes `value` if the slot holds 0, and tells whether it did.
+inline bool claim(uint64_t &slot, uint64_t value) {
+  uint64_t expected = 0;
+  return __atomic_compare_exchange_n(&slot, &expected, value, false,
+                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
 /// The kernels of one source file, in both forms.

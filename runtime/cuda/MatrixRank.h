@@ -1,4 +1,4 @@
-//===- MatrixRank.h - matrix_rank on cuSOLVER -----------------------------===//
+//===- MatrixRank.h - matrix_rank on a GPU --------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,8 +11,8 @@
 
 namespace tensorx::runtime {
 
-/// Waits for the stream, to read the solver's `info` and to find NaN.
-void computeRanksOnDevice(TxContext &context, const RankProblem &problem);
+void computeRanksOnDevice(TxContext &context, const RankProblem &problem,
+                          bool usesFullSolver, const char *location);
 
 } // namespace tensorx::runtime
 

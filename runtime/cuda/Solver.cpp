@@ -8,6 +8,8 @@
 
 #include "core/Scratch.h"
 
+#include <array>
+
 using namespace tensorx::runtime;
 
 static void check(int status, const char *action) {
@@ -89,6 +91,53 @@ void Solver::solveByJacobi(const SolverBatch &batch, Scratch &scratch) {
               batch.spectra, left.get(), rows, right.get(), columns, work.get(),
               workSize, batch.infos, svdParameters.get(), count),
         "compute singular values");
+}
+
+void Solver::triangularize(const SolverMatrix &matrix, Scratch &scratch) {
+  constexpr int kTypes[] = {cu::kRealFloat, cu::kRealDouble, cu::kComplexFloat,
+                            cu::kComplexDouble};
+  int type = kTypes[int(matrix.kind)];
+  ScratchArray<char> factors(scratch, TxMemoryDevice,
+                             matrix.columns * getBytes(matrix.kind));
+  auto call = [&](auto function, auto... workspace) {
+    return function(handle.get(), parameters.get(), matrix.rows, matrix.columns,
+                    type, matrix.entries, matrix.rows, type, factors.get(),
+                    type, workspace...);
+  };
+  size_t deviceBytes = 0, hostBytes = 0;
+  check(call(functions.cusolverDnXgeqrf_bufferSize, &deviceBytes, &hostBytes),
+        "size its workspace");
+  ScratchArray<char> device(scratch, TxMemoryDevice,
+                            static_cast<int64_t>(deviceBytes));
+  ScratchArray<char> host(scratch, TxMemoryPinned,
+                          static_cast<int64_t>(hostBytes));
+  ScratchArray<int> info(scratch, TxMemoryDevice, 1);
+  check(call(functions.cusolverDnXgeqrf, device.get(), deviceBytes, host.get(),
+             hostBytes, info.get()),
+        "factor a matrix");
+}
+
+void Solver::tridiagonalize(const SolverMatrix &matrix, void *diagonal,
+                            void *beside, Scratch &scratch) {
+  const SolverFunctions &all = functions;
+  auto [measure, reduce] = std::array{
+      std::pair(all.cusolverDnSsytrd_bufferSize, all.cusolverDnSsytrd),
+      std::pair(all.cusolverDnDsytrd_bufferSize, all.cusolverDnDsytrd),
+      std::pair(all.cusolverDnChetrd_bufferSize, all.cusolverDnChetrd),
+      std::pair(all.cusolverDnZhetrd_bufferSize,
+                all.cusolverDnZhetrd)}[int(matrix.kind)];
+  int side = static_cast<int>(matrix.rows), workSize = 0;
+  int64_t bytes = getBytes(matrix.kind);
+  ScratchArray<char> factors(scratch, TxMemoryDevice, side * bytes);
+  check(measure(handle.get(), cu::kLowerTriangle, side, matrix.entries, side,
+                diagonal, beside, factors.get(), &workSize),
+        "size its workspace");
+  ScratchArray<char> work(scratch, TxMemoryDevice, workSize * bytes);
+  ScratchArray<int> info(scratch, TxMemoryDevice, 1);
+  check(reduce(handle.get(), cu::kLowerTriangle, side, matrix.entries, side,
+               diagonal, beside, factors.get(), work.get(), workSize,
+               info.get()),
+        "reduce a matrix");
 }
 
 void Solver::solveByQR(const SolverBatch &batch, Scratch &scratch) {

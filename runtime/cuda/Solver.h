@@ -7,6 +7,7 @@
 #ifndef TENSORX_RUNTIME_CUDA_SOLVER_H
 #define TENSORX_RUNTIME_CUDA_SOLVER_H
 
+#include "core/RankProblem.h"
 #include "cuda/Driver.h"
 
 #include <memory>
@@ -18,6 +19,7 @@ class Scratch;
 namespace cu {
 inline constexpr int kSolverAllocationFailed = 2;
 inline constexpr int kNoVectors = 0, kLowerTriangle = 0;
+inline constexpr int kRealFloat = 0, kComplexFloat = 4;
 inline constexpr int kRealDouble = 1, kComplexDouble = 5;
 } // namespace cu
 
@@ -34,7 +36,21 @@ inline constexpr int kRealDouble = 1, kComplexDouble = 5;
   X(eigen, "", cu::Handle, int, int, int, void *, int, double *, void *, int,  \
     int *, cu::Handle, int)
 
+#define TX_SOLVER_TRIDIAGONAL_FUNCTIONS(X, name)                               \
+  X(name##_bufferSize, "", cu::Handle, int, int, const void *, int,            \
+    const void *, const void *, const void *, int *)                           \
+  X(name, "", cu::Handle, int, int, void *, int, void *, void *, void *,       \
+    void *, int, int *)
+
 #define TX_SOLVER_FUNCTIONS(X)                                                 \
+  TX_SOLVER_TRIDIAGONAL_FUNCTIONS(X, cusolverDnSsytrd)                         \
+  TX_SOLVER_TRIDIAGONAL_FUNCTIONS(X, cusolverDnDsytrd)                         \
+  TX_SOLVER_TRIDIAGONAL_FUNCTIONS(X, cusolverDnChetrd)                         \
+  TX_SOLVER_TRIDIAGONAL_FUNCTIONS(X, cusolverDnZhetrd)                         \
+  X(cusolverDnXgeqrf_bufferSize, "", cu::Handle, cu::Handle, int64_t, int64_t, \
+    int, const void *, int64_t, int, const void *, int, size_t *, size_t *)    \
+  X(cusolverDnXgeqrf, "", cu::Handle, cu::Handle, int64_t, int64_t, int,       \
+    void *, int64_t, int, void *, int, void *, size_t, void *, size_t, int *)  \
   X(cusolverDnCreate, "", cu::Handle *)                                        \
   X(cusolverDnDestroy, "", cu::Handle)                                         \
   X(cusolverDnSetStream, "", cu::Handle, cu::Handle)                           \
@@ -77,6 +93,13 @@ struct SolverBatch {
   int *infos;
 };
 
+/// One such matrix, of any kind of number.
+struct SolverMatrix {
+  NumberKind kind;
+  void *entries;
+  int64_t rows, columns;
+};
+
 /// A cuSOLVER handle and its parameter objects, kept between calls.
 class Solver {
 public:
@@ -91,6 +114,12 @@ public:
   void solveByJacobi(const SolverBatch &batch, Scratch &scratch);
   /// Solves the only matrix of `batch`, through the 64-bit interface.
   void solveByQR(const SolverBatch &batch, Scratch &scratch);
+
+  /// These do what LapackMatrix does. They do not iterate, so they cannot fail
+  /// once they have started, and nothing waits for them.
+  void triangularize(const SolverMatrix &matrix, Scratch &scratch);
+  void tridiagonalize(const SolverMatrix &matrix, void *diagonal, void *beside,
+                      Scratch &scratch);
 
 private:
   using Owned = std::unique_ptr<void, int (*)(cu::Handle)>;

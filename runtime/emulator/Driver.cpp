@@ -95,9 +95,15 @@ struct EmulatedDriver {
 
   static int cuDeviceGetAttribute(int *value, int attribute, int) {
     return enter(kUnknownError, [&](Machine &machine) {
-      *value = machine.settings.supportsPools;
-      return attribute == cu::kAttributeMemoryPools ? cu::kSuccess
-                                                    : kInvalidValue;
+      const Settings &settings = machine.settings;
+      std::map<int, int> known = {
+          {cu::kAttributeMemoryPools, settings.supportsPools},
+          {cu::kAttributeProcessors, settings.numProcessors},
+          {cu::kAttributeSharedBytes, settings.sharedBytes}};
+      if (known.count(attribute) == 0)
+        return kInvalidValue;
+      *value = known[attribute];
+      return cu::kSuccess;
     });
   }
 
@@ -157,6 +163,25 @@ struct EmulatedDriver {
     });
   }
 
+  static int cuFuncGetAttribute(int *value, int attribute, cu::Handle) {
+    return enterContext(kUnknownError, [&](Machine &) {
+      // What a kernel can have however many registers it takes.
+      *value = 256;
+      return attribute == cu::kFunctionMaxThreads ? cu::kSuccess
+                                                  : kInvalidValue;
+    });
+  }
+  static int cuFuncSetAttribute(cu::Handle function, int attribute, int value) {
+    return enterContext(kUnknownError, [&](Machine &machine) {
+      if (attribute != cu::kFunctionSharedBytes ||
+          value > machine.settings.sharedBytes)
+        return kInvalidValue;
+      // Contexts share a kernel's handle here, so the limit never falls.
+      unsigned &limit = machine.sharedLimits[function];
+      limit = std::max<unsigned>(limit, value);
+      return cu::kSuccess;
+    });
+  }
   static constexpr auto cuLaunchKernel = launchKernel;
 
   static int cuMemAlloc(cu::Pointer *address, size_t bytes) {

@@ -21,11 +21,14 @@ namespace tensorx::runtime::emulator {
 
 const Libraries &getLibraries();
 
-/// What tests can change. Contexts read the first two when they first use a
-/// GPU.
+/// What tests can change. Contexts read the first four when they first need
+/// them.
 struct Settings {
   bool hasPoolFunctions = true;
   bool supportsPools = true;
+  /// What a block can have once its kernel has asked for it: that of `sm_75`.
+  int sharedBytes = 64 * 1024;
+  int numProcessors = 16;
   bool jacobiConverges = true;
   /// The `info` of the solvers that take one matrix, if not 0.
   int solverInfo = 0;

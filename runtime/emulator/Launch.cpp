@@ -16,8 +16,6 @@ using namespace tensorx::runtime::emulator;
 static constexpr unsigned kMaxBlocks = INT32_MAX, kMaxThreads = 1024;
 static constexpr int64_t kMaxParameterBytes = 32764;
 
-static constexpr unsigned kMaxSharedBytes = 48 * 1024;
-
 int emulator::launchKernel(cu::Handle function, unsigned gridX, unsigned gridY,
                            unsigned gridZ, unsigned blockX, unsigned blockY,
                            unsigned blockZ, unsigned sharedBytes,
@@ -25,9 +23,11 @@ int emulator::launchKernel(cu::Handle function, unsigned gridX, unsigned gridY,
   return enterContext(kUnknownError, [&](Machine &machine) {
     TxEmulatedKernel kernel = *static_cast<TxEmulatedKernel *>(function);
     bool isLinear = gridY == 1 && gridZ == 1 && blockY == 1 && blockZ == 1;
-    if (!isLinear || sharedBytes > kMaxSharedBytes || gridX == 0 ||
-        gridX > kMaxBlocks || blockX == 0 || blockX > kMaxThreads ||
-        kernel.tableBytes > kMaxParameterBytes)
+    if (!isLinear ||
+        sharedBytes > std::max<unsigned>(cu::kDefaultSharedBytes,
+                                         machine.sharedLimits[function]) ||
+        gridX == 0 || gridX > kMaxBlocks || blockX == 0 ||
+        blockX > kMaxThreads || kernel.tableBytes > kMaxParameterBytes)
       return kInvalidValue;
     std::vector<int64_t> table(kernel.tableBytes / sizeof(int64_t) + 1);
     std::memcpy(table.data(), parameters[0], kernel.tableBytes);

@@ -25,8 +25,9 @@ std::vector<int> &Machine::getDeviceStack() {
 void *Machine::allocate(size_t bytes) {
   constexpr size_t kAlignment = 256, kMaxPoisoned = size_t(64) << 20;
   constexpr size_t kCapacity = size_t(1) << 46;
+  // The untouched second half is for LAPACK, which may read past a matrix.
   auto *storage =
-      static_cast<char *>(bytes < kCapacity ? std::malloc(bytes) : nullptr);
+      static_cast<char *>(bytes < kCapacity ? std::malloc(2 * bytes) : nullptr);
   Allocation allocation = {
       {storage, std::free}, bytes, getDeviceStack().back()};
   if (!storage)

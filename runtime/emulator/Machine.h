@@ -58,6 +58,8 @@ public:
   Settings settings;
   Counters counters;
   std::map<cu::Handle, std::vector<Work>> captures;
+  /// The shared memory that kernels have asked for.
+  std::map<cu::Handle, unsigned> sharedLimits;
 
 private:
   struct Allocation {

@@ -7,6 +7,7 @@
 #include "cuda/Solver.h"
 
 #include "cpu/Lapack.h"
+#include "cpu/Reductions.h"
 #include "emulator/Machine.h"
 
 #include <algorithm>
@@ -78,6 +79,35 @@ static int reportWorkspace(Size *size, Size value) {
   });
 }
 
+/// Enqueues a QR factorization, or with a `diagonal` a tridiagonal reduction.
+static int enqueueReduction(cu::Handle handle, const SolverMatrix &matrix,
+                            int64_t leading, void *diagonal, void *beside,
+                            const void *work) {
+  return enterContext(kSolverInternalError, [&](Machine &machine) {
+    if (matrix.columns < 1 || matrix.rows < matrix.columns ||
+        leading != matrix.rows)
+      return kSolverInvalidValue;
+    machine.enqueue(static_cast<Handle *>(handle)->stream, [=, &machine] {
+      int rows = static_cast<int>(matrix.rows);
+      LapackMatrix onHost = {
+          matrix.kind,
+          machine.translate(matrix.entries,
+                            rows * matrix.columns * getBytes(matrix.kind)),
+          rows, static_cast<int>(matrix.columns), rows};
+      if (!onHost.entries || !machine.translate(work, kWorkElements))
+        return;
+      if (!diagonal)
+        return onHost.triangularize();
+      int64_t bytes = getRealBytes(matrix.kind);
+      char *first = machine.translate(diagonal, rows * bytes);
+      char *second = machine.translate(beside, (rows - 1) * bytes);
+      if (first && second)
+        onHost.tridiagonalize(first, second);
+    });
+    return cu::kSuccess;
+  });
+}
+
 static double *asDoubles(void *address) {
   return static_cast<double *>(address);
 }
@@ -116,7 +146,48 @@ struct Jacobi {
   }
 };
 
+template <NumberKind Kind>
+int tridiagonalize(cu::Handle handle, int, int side, void *matrix, int leading,
+                   void *diagonal, void *beside, void *, void *work, int,
+                   int *) {
+  return enqueueReduction(handle, {Kind, matrix, side, side}, leading, diagonal,
+                          beside, work);
+}
+
+int measureTridiagonal(cu::Handle, int, int, const void *, int, const void *,
+                       const void *, const void *, int *size) {
+  return reportWorkspace(size, kWorkElements);
+}
+
 struct EmulatedSolver {
+  static constexpr auto cusolverDnSsytrd_bufferSize = measureTridiagonal;
+  static constexpr auto cusolverDnDsytrd_bufferSize = measureTridiagonal;
+  static constexpr auto cusolverDnChetrd_bufferSize = measureTridiagonal;
+  static constexpr auto cusolverDnZhetrd_bufferSize = measureTridiagonal;
+  static constexpr auto cusolverDnSsytrd = tridiagonalize<NumberKind::Float>;
+  static constexpr auto cusolverDnDsytrd = tridiagonalize<NumberKind::Double>;
+  static constexpr auto cusolverDnChetrd =
+      tridiagonalize<NumberKind::ComplexFloat>;
+  static constexpr auto cusolverDnZhetrd =
+      tridiagonalize<NumberKind::ComplexDouble>;
+
+  static int cusolverDnXgeqrf_bufferSize(cu::Handle, cu::Handle, int64_t,
+                                         int64_t, int, const void *, int64_t,
+                                         int, const void *, int,
+                                         size_t *deviceBytes,
+                                         size_t *hostBytes) {
+    *hostBytes = 0;
+    return reportWorkspace(deviceBytes, kWorkBytes);
+  }
+  static int cusolverDnXgeqrf(cu::Handle handle, cu::Handle, int64_t rows,
+                              int64_t columns, int type, void *matrix,
+                              int64_t leading, int, void *, int, void *work,
+                              size_t, void *, size_t, int *) {
+    auto kind = NumberKind((type >= cu::kComplexFloat ? 2 : 0) + type % 2);
+    return enqueueReduction(handle, {kind, matrix, rows, columns}, leading,
+                            nullptr, nullptr, work);
+  }
+
   static int cusolverDnCreate(cu::Handle *handle) {
     int status = createObject(handle);
     if (status == cu::kSuccess)

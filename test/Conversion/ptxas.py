@@ -10,17 +10,18 @@ from pathlib import Path
 
 import cases
 import numpy as np
+import schedules
 from harness import Batch
 
 scratch, runtime_kernels, *folders = sys.argv[1:]
 
 
-def assemble(path, chip):
+def assemble(path, chip, may_spill=True):
     command = ["ptxas", f"-arch={chip}", "-Werror", path, "-o", "/dev/null"]
-    subprocess.run(command, check=True)
+    subprocess.run(command + ["--warn-on-spills"] * (not may_spill), check=True)
 
 
-def check(program, chips=("sm_80", "sm_90")):
+def check(program, chips=("sm_80", "sm_90"), may_spill=True):
     for chip in chips:
         command = [
             "tensor-opt",
@@ -30,12 +31,12 @@ def check(program, chips=("sm_80", "sm_90")):
         ]
         subprocess.run(command, input=program, text=True, check=True)
         assert ".entry" in Path(scratch).read_text()
-        assemble(scratch, chip)
+        assemble(scratch, chip, may_spill)
 
 
 for chip in ("sm_80", "sm_90"):
     for path in Path(runtime_kernels).glob("*.ptx"):
-        assemble(path, chip)
+        assemble(path, chip, may_spill=False)
 for folder in folders:
     for path in Path(folder).glob("*.mlir"):
         check(path.read_text())
@@ -44,6 +45,10 @@ for name in ("i1", "f16", "f32", "i64", "complex<f64>"):
         check(cases.moves(name, dynamic).program())
 for name in ("i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"):
     check(cases.scatters(name, name == "f32", ["assign", *cases.COMBINERS]).program())
+
+for _, make, name, *arguments in schedules.MOVES + schedules.SCATTERS:
+    if name == "f32":
+        check(make(name, False, *arguments).program(), ["sm_90"], may_spill=False)
 
 # The largest table that fits in a kernel's parameters.
 parts, batch = [np.zeros((2, n % 7 + 1), np.int8) for n in range(1360)], Batch()

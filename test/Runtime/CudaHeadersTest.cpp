@@ -48,6 +48,14 @@ TEST(CudaHeaders, Constants) {
   EXPECT_EQ(cu::kNoVectors, CUSOLVER_EIG_MODE_NOVECTOR);
   EXPECT_EQ(cu::kLowerTriangle, CUBLAS_FILL_MODE_LOWER);
   EXPECT_EQ(cu::kRealDouble, CUDA_R_64F);
+  EXPECT_EQ(cu::kRealFloat, CUDA_R_32F);
+  EXPECT_EQ(cu::kFunctionMaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  EXPECT_EQ(cu::kComplexFloat, CUDA_C_32F);
+  EXPECT_EQ(cu::kAttributeProcessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  EXPECT_EQ(cu::kAttributeSharedBytes,
+            CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  EXPECT_EQ(cu::kFunctionSharedBytes,
+            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   EXPECT_EQ(cu::kComplexDouble, CUDA_C_64F);
   EXPECT_EQ(cu::PoolProperties().allocationType, CU_MEM_ALLOCATION_TYPE_PINNED);
   EXPECT_EQ(cu::PoolProperties().locationType, CU_MEM_LOCATION_TYPE_DEVICE);

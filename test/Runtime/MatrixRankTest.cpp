@@ -34,7 +34,7 @@ protected:
     return status;
   }
 
-  Program program{kSource, TxTargetCudaEmulated};
+  Program program{kSource, TxTargetCudaEmulated, /*fullRankSolver=*/true};
   Context context{TxTargetCudaEmulated};
   Numbers ranks;
 };
@@ -64,6 +64,37 @@ TEST_F(MatrixRank, RetriesWhatDidNotConvergeAndReportsInfo) {
   EXPECT_EQ(call(), TxErrorBackend);
   EXPECT_EQ(context.getError(),
             "test.mlir:3:11: error: cuSOLVER failed on matrix 0 with info 5");
+}
+
+/// A side for each path that needs no cuSOLVER.
+TEST(MatrixRankGraphs, ReplayAndReportLater) {
+  emulator::Settings settings;
+  settings.sharedBytes = 40 * 1024;
+  emulator::configure(settings);
+  Program program(kSource, TxTargetCudaEmulated);
+  for (int64_t side : {3, 8, 20, 100}) {
+    TxContextOptions options = {};
+    options.stream = &options;
+    Context context(TxTargetCudaEmulated, options);
+    constexpr int32_t kOne = 0x3f800000, kNaN = 0x7fc00000;
+    Buffer entries(context, {kOne, kNaN}), out(context, {7});
+    auto enqueue = [&](int64_t entry) {
+      DLTensor x = entries.view({1, side, side}, {0, 0, 0}, entry);
+      x.dtype.code = kDLFloat;
+      return context.enqueue(program, {x}, {out.view({1})});
+    };
+    ASSERT_EQ(enqueue(1), TxSuccess);
+    EXPECT_EQ(txSynchronize(context), TxErrorConstraint);
+    EXPECT_THAT(
+        context.getError(),
+        HasSubstr("test.mlir:3:11: error: matrix_rank: matrix 0 has a NaN"));
+    EXPECT_EQ(txContextStatistics(context).kernels, 2);
+
+    emulator::beginCapture(options.stream);
+    EXPECT_EQ(enqueue(0), TxSuccess) << context.getError();
+    emulator::endCapture(options.stream)();
+    EXPECT_EQ(out.read(), Numbers{1});
+  }
 }
 
 TEST(MatrixRankLimits, RefusesPastLapacksSizesAtOnce) {

@@ -26,7 +26,8 @@ struct Program::State {
   std::unique_ptr<mlir::tx::CompiledModule> compiled;
 };
 
-Program::Program(const std::string &source, TxTarget target)
+Program::Program(const std::string &source, TxTarget target,
+                 bool fullRankSolver)
     : state(std::make_unique<State>()) {
   mlir::DialectRegistry registry;
   mlir::tx::registerDialects(registry);
@@ -35,6 +36,7 @@ Program::Program(const std::string &source, TxTarget target)
                                                         "test.mlir");
   mlir::tx::LoweringOptions options;
   options.target = static_cast<mlir::tx::Target>(target);
+  options.fullRankSolver = fullRankSolver;
   if (module)
     state->compiled = mlir::tx::CompiledModule::compile(*module, options);
   if (!state->compiled)

@@ -23,7 +23,8 @@ using Extents = std::vector<int64_t>;
 /// The function @main of `source`, compiled.
 class Program {
 public:
-  Program(const std::string &source, TxTarget target);
+  Program(const std::string &source, TxTarget target,
+          bool fullRankSolver = false);
   ~Program();
 
   const TxFunction *function = nullptr;

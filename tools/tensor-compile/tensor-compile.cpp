@@ -49,6 +49,10 @@ struct Flags {
       cl::desc("The oldest CPU to run on, such as x86-64-v3, or native "
                "(default: generic)"),
       cl::init("generic"), cl::cat(category)};
+  cl::opt<bool> fullRankSolver{
+      "full-rank-solver",
+      cl::desc("Compute every singular value for matrix_rank"),
+      cl::cat(category)};
   cl::opt<std::string> compiler{
       "cc",
       cl::desc("The C compiler that links (default: " TENSORX_C_COMPILER ")"),
@@ -93,9 +97,9 @@ static int compile(ModuleOp module, const Flags &flags, StringRef tool) {
   StringRef name = getStem(flags.library);
   name.consume_front("lib");
   Header header(module, flags.prefix.empty() ? name : flags.prefix);
-  FailureOr<ObjectFiles> objects =
-      compileToObjects(module, {flags.target, flags.chip, "", true},
-                       {flags.cpu, header.getModuleSymbol()});
+  FailureOr<ObjectFiles> objects = compileToObjects(
+      module, {flags.target, flags.chip, "", true, flags.fullRankSolver},
+      {flags.cpu, header.getModuleSymbol()});
   if (failed(objects))
     return 1;
   if (llvm::Error error = writeLibrary(*objects, header, flags, tool))

@@ -62,6 +62,10 @@ struct Flags {
   cl::opt<bool> simplify{"simplify",
                          cl::desc("Canonicalize and fuse (default: true)"),
                          cl::init(true), cl::cat(category)};
+  cl::opt<bool> fullRankSolver{
+      "full-rank-solver",
+      cl::desc("Compute every singular value for matrix_rank"),
+      cl::cat(category)};
   cl::opt<bool> statistics{
       "statistics",
       cl::desc("Print the kernels, allocations and solver calls of the run"),
@@ -228,8 +232,8 @@ static int run(ModuleOp module, const Flags &flags) {
                   : flags.target == RunTarget::Cuda ? Target::Cuda
                                                     : Target::CudaEmulated;
   auto start = std::chrono::steady_clock::now();
-  std::unique_ptr<CompiledModule> compiled =
-      CompiledModule::compile(module, {target, flags.chip, "", flags.simplify});
+  std::unique_ptr<CompiledModule> compiled = CompiledModule::compile(
+      module, {target, flags.chip, "", flags.simplify, flags.fullRankSolver});
   if (!compiled)
     return 1;
   return finish(runCompiled(*compiled->getFunction(entry->getName()),

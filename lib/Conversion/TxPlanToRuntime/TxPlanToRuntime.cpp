@@ -31,8 +31,8 @@ static bool isPlaced(Value buffer) {
 namespace {
 class RuntimeLowering {
 public:
-  explicit RuntimeLowering(HostModule &host)
-      : host(host),
+  RuntimeLowering(HostModule &host, bool fullRankSolver)
+      : host(host), fullRankSolver(fullRankSolver),
         b(host.getModule().getLoc(), host.getModule().getContext()) {}
 
   void visit(Operation *op) {
@@ -171,7 +171,8 @@ private:
       word += kDLTensorWords;
     }
     arguments.push_back(toWord(b, (op.getHermitian() ? TxRankHermitian : 0) |
-                                      (op.getAbsolute() ? TxRankAbsolute : 0)));
+                                      (op.getAbsolute() ? TxRankAbsolute : 0) |
+                                      (fullRankSolver ? TxRankFullSolver : 0)));
     arguments.push_back(host.addString(b, describeLocation(op.getLoc())));
     host.call(b, "txMatrixRank", arguments);
     op.erase();
@@ -180,11 +181,14 @@ private:
   void lower(txplan::AssembleOp op) { lowerTransfers(b, host, op); }
 
   HostModule &host;
+  bool fullRankSolver;
   ImplicitLocOpBuilder b;
 };
 
 struct ConvertTxPlanToRuntime
     : impl::ConvertTxPlanToRuntimePassBase<ConvertTxPlanToRuntime> {
+  using Base::Base;
+
   void runOnOperation() override {
     HostModule host(getOperation());
     for (auto op : llvm::to_vector(getOperation().getOps<txplan::ExportOp>())) {
@@ -198,7 +202,7 @@ struct ConvertTxPlanToRuntime
       });
       if (result.wasInterrupted())
         return signalPassFailure();
-      RuntimeLowering lowering(host);
+      RuntimeLowering lowering(host, fullRankSolver);
       body->walk([&](Operation *nested) { lowering.visit(nested); });
     }
   }

@@ -116,8 +116,8 @@ const char *txContextError(const TxContext *context);
 
 TxStatistics txContextStatistics(const TxContext *context);
 
-/// Waits for the stream, and reports a bad index that a GPU kernel has met
-/// since the last synchronization. Modules must stay loaded until then.
+/// Waits for the stream, and reports a bad index or a NaN that a GPU kernel has
+/// met since the last synchronization. Modules must stay loaded until then.
 TxStatus txSynchronize(TxContext *context);
 
 //===----------------------------------------------------------------------===//
@@ -186,8 +186,8 @@ TxStatus txResultShapes(TxContext *context, const TxFunction *function,
                         const DLTensor *arguments, int64_t *extents);
 
 /// Runs `function`, writing into the caller's `results`. On a GPU, it only
-/// enqueues the work, unless that has a matrix_rank or a host transfer. After a
-/// failure the context is still usable.
+/// enqueues the work, unless that has the full rank solver or a host transfer.
+/// After a failure the context is still usable.
 TxStatus txCall(TxContext *context, const TxFunction *function,
                 const DLTensor *arguments, const DLTensor *results);
 

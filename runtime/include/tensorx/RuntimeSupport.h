@@ -54,6 +54,8 @@ typedef enum TxRankFlags {
   TxRankHermitian = 1,
   /// A missing rtol is 0 even where atol is.
   TxRankAbsolute = 2,
+  /// Since version 2. Computes every singular value or eigenvalue.
+  TxRankFullSolver = 4,
 } TxRankFlags;
 
 /// Sets the context's error to `message`, with `{N}` replaced by `numbers[N]`.

@@ -1,0 +1,182 @@
+//===- RankCount.h - The tolerance rule, and the count --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_CORE_RANKCOUNT_H
+#define TENSORX_RUNTIME_CORE_RANKCOUNT_H
+
+// Every path, on the CPU and on a GPU, ends here with a real symmetric
+// tridiagonal matrix. Its eigenvalues above a number are the positive pivots of
+// one Sturm sequence, so no eigenvalue is ever computed.
+
+#include "core/RankSteps.h"
+
+namespace tensorx::runtime {
+
+// A band has `getLength`, `getDiagonal`, and `getBeside`, which gives the entry
+// before that of the diagonal. If `kIsSigned`, magnitudes of eigenvalues count.
+
+/// The positive eigenvalues of this band are the singular values of an upper
+/// bidiagonal matrix, whose entries `read` gives row by row.
+template <typename Read>
+struct Bidiagonal {
+  static constexpr bool kIsSigned = false;
+  TX_INLINE int64_t getLength() const { return 2 * size; }
+  TX_INLINE double getDiagonal(int64_t) const { return 0; }
+  TX_INLINE double getBeside(int64_t at) const { return read(at - 1); }
+
+  int64_t size;
+  Read read;
+};
+template <typename Read>
+Bidiagonal(int64_t, Read) -> Bidiagonal<Read>;
+
+/// A Hermitian matrix, reduced. With no `beside`, it is a list of eigenvalues
+/// or singular values.
+template <typename Memory>
+struct Tridiagonal {
+  static constexpr bool kIsSigned = true;
+  TX_INLINE int64_t getLength() const { return size; }
+  TX_INLINE double getDiagonal(int64_t at) const { return read(diagonal, at); }
+  TX_INLINE double getBeside(int64_t at) const {
+    return beside ? read(beside, at - 1) : 0;
+  }
+  TX_INLINE double read(uint64_t array, int64_t at) const {
+    return readReal<Memory>(array + at * (isDouble ? 8 : 4), isDouble);
+  }
+
+  int64_t size;
+  uint64_t diagonal, beside;
+  bool isDouble;
+};
+
+TX_INLINE double getGreater(double lhs, double rhs) {
+  return lhs > rhs ? lhs : rhs;
+}
+
+struct SturmSequence {
+  TX_INLINE void take(double diagonal, double beside) {
+    // Without a square, nothing underflows, and a tie cancels exactly.
+    pivot = diagonal - shift - beside * (beside / pivot);
+    numAbove += pivot > 0;
+    pivot = pivot == 0 ? -__DBL_MIN__ : pivot;
+  }
+
+  double shift, pivot = -1;
+  int64_t numAbove = 0;
+};
+
+struct Counts {
+  int64_t first, second;
+};
+
+/// Counts above two numbers at once, since each waits for its divisions.
+template <typename Band>
+TX_INLINE Counts countAbove(const Band &band, double first, double second) {
+  SturmSequence sequences[] = {{first}, {second}, {first}, {second}};
+  for (int64_t at = 0; at < band.getLength(); ++at) {
+    double diagonal = band.getDiagonal(at);
+    double beside = at > 0 ? band.getBeside(at) : 0;
+    sequences[0].take(diagonal, beside);
+    sequences[1].take(diagonal, beside);
+    if (Band::kIsSigned) {
+      sequences[2].take(-diagonal, beside);
+      sequences[3].take(-diagonal, beside);
+    }
+  }
+  return {sequences[0].numAbove + sequences[2].numAbove,
+          sequences[1].numAbove + sequences[3].numAbove};
+}
+
+struct Interval {
+  double low, high;
+};
+
+/// The largest magnitude of an eigenvalue is at least that of any entry, and at
+/// most the largest sum of a row.
+template <typename Band>
+TX_INLINE Interval boundLargest(const Band &band) {
+  Interval bounds = {0, 0};
+  double before = 0;
+  for (int64_t at = 0; at < band.getLength(); ++at) {
+    double diagonal = __builtin_fabs(band.getDiagonal(at));
+    double after =
+        at + 1 < band.getLength() ? __builtin_fabs(band.getBeside(at + 1)) : 0;
+    bounds.low = getGreater(bounds.low, getGreater(diagonal, after));
+    bounds.high = getGreater(bounds.high, before + diagonal + after);
+    before = after;
+  }
+  return bounds;
+}
+
+/// Counts above `max(absolute, relative * largest, 0)`. It narrows down the
+/// largest value only until that no longer changes the count.
+template <typename Band>
+TX_INLINE int64_t countRank(const Band &band, double absolute,
+                            double relative) {
+  // Nothing is above a NaN threshold.
+  if (__builtin_isnan(absolute) || __builtin_isnan(relative))
+    return 0;
+  absolute = getGreater(absolute, 0);
+  Interval largest = boundLargest(band);
+  while (true) {
+    Counts counts =
+        countAbove(band, getGreater(relative * largest.low, absolute),
+                   getGreater(relative * largest.high, absolute));
+    double third = (largest.high - largest.low) / 3;
+    double lower = largest.low + third, upper = largest.high - third;
+    if (counts.first == counts.second ||
+        !(largest.low < lower && upper < largest.high))
+      return counts.second;
+    Counts above = countAbove(band, lower, upper);
+    largest = above.second > 0  ? Interval{upper, largest.high}
+              : above.first > 0 ? Interval{lower, upper}
+                                : Interval{largest.low, lower};
+  }
+}
+
+template <typename Memory>
+TX_INLINE double readTolerance(const RankProblem &problem,
+                               const RealTensor &tolerance, int64_t result) {
+  double value = readReal<Memory>(
+      tolerance.address + tolerance.walk.getOffset(result), tolerance.isDouble);
+  return problem.input.isDouble ? value : static_cast<float>(value);
+}
+
+template <typename Memory>
+TX_INLINE void storeRank(const RankProblem &problem, int64_t result,
+                         int64_t rank) {
+  *Memory::template at<int64_t>(problem.resultAddress +
+                                problem.result.getOffset(result)) = rank;
+}
+
+/// Writes one result, from the band of its matrix as `largestBits` scaled it.
+template <typename Memory, typename Band>
+TX_INLINE void writeRank(const RankProblem &problem, int64_t result,
+                         const Band &band, uint64_t largestBits) {
+  double atol = problem.atol.address
+                    ? readTolerance<Memory>(problem, problem.atol, result)
+                    : 0;
+  double rtol = atol == 0 ? problem.defaultRtol : 0;
+  if (problem.rtol.address)
+    rtol = readTolerance<Memory>(problem, problem.rtol, result);
+  storeRank<Memory>(problem, result,
+                    largestBits < kInfinityBits
+                        ? countRank(band, Scale(largestBits).apply(atol), rtol)
+                        : 0);
+}
+
+/// Writes all results of one matrix.
+template <typename Memory, typename Band>
+TX_INLINE void writeRanks(const RankProblem &problem, int64_t matrix,
+                          const Band &band, uint64_t largestBits) {
+  for (int64_t own = 0; own < problem.resultsPerMatrix; ++own)
+    writeRank<Memory>(problem, matrix * problem.resultsPerMatrix + own, band,
+                      largestBits);
+}
+
+} // namespace tensorx::runtime
+
+#endif // TENSORX_RUNTIME_CORE_RANKCOUNT_H

@@ -1,0 +1,57 @@
+//===- Simd.h - The vectors of the instruction set being compiled for -----===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_CPU_SIMD_H
+#define TENSORX_RUNTIME_CPU_SIMD_H
+
+// The build compiles the files that include this once for each instruction set,
+// whose name is in TX_SIMD. So they use no inline function of the C++ library,
+// of which the linker might keep the wrong copy.
+
+#include "core/Householder.h"
+
+#include <type_traits>
+
+namespace tensorx::runtime {
+
+#if defined(__AVX512F__)
+static constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+static constexpr int kVectorBytes = 32;
+#else
+static constexpr int kVectorBytes = 16;
+#endif
+
+/// `Input` and `Real` are the reals of the matrices and of the reduction.
+template <typename InputT, typename RealT, bool IsComplex>
+struct Simd {
+  using Input = InputT;
+  using Real = RealT;
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute of an alias.
+  typedef Real Vector __attribute__((vector_size(kVectorBytes)));
+  using Number = std::conditional_t<IsComplex, Complex<Real>, Real>;
+  /// A number in each lane.
+  using Numbers = std::conditional_t<IsComplex, Complex<Vector>, Vector>;
+  static constexpr int kLanes = kVectorBytes / sizeof(Real);
+  static constexpr int kParts = IsComplex ? 2 : 1;
+};
+
+/// Calls `use` with the Simd that suits the problem.
+template <typename Use>
+TX_INLINE auto withSimd(const RankProblem &problem, Use use) {
+  if (problem.input.isDouble)
+    return problem.isComplex ? use(Simd<double, double, true>())
+                             : use(Simd<double, double, false>());
+  if (problem.needsDouble)
+    return problem.isComplex ? use(Simd<float, double, true>())
+                             : use(Simd<float, double, false>());
+  return problem.isComplex ? use(Simd<float, float, true>())
+                           : use(Simd<float, float, false>());
+}
+
+} // namespace tensorx::runtime
+
+#endif // TENSORX_RUNTIME_CPU_SIMD_H

@@ -1,0 +1,68 @@
+//===- RankLauncher.h - Launches the kernels of one matrix_rank -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_CUDA_RANKLAUNCHER_H
+#define TENSORX_RUNTIME_CUDA_RANKLAUNCHER_H
+
+#include "core/Context.h"
+#include "core/RankProblem.h"
+#include "cuda/RankKernels.h"
+
+namespace tensorx::runtime {
+
+/// Device memory for as long as it is in scope.
+class DeviceArray {
+public:
+  DeviceArray(TxContext &context, int64_t count, int64_t elementBytes)
+      : bytes(context.scratch, TxMemoryDevice, count * elementBytes) {}
+
+  template <typename T = void>
+  T *get() const {
+    return reinterpret_cast<T *>(bytes.get());
+  }
+  uint64_t getAddress() const { return reinterpret_cast<uint64_t>(get()); }
+
+private:
+  ScratchArray<char> bytes;
+};
+
+class RankLauncher {
+public:
+  RankLauncher(TxContext &context, const RankProblem &problem,
+               const char *location);
+
+  void launch(const char *kernel, const Launch &shape);
+  /// Gives each matrix of the chunk `blocks` blocks.
+  void launchOnEach(const char *kernel, int64_t blocks, int64_t threads,
+                    int64_t sharedBytes = 0);
+  /// A thread for each of `count`, up to a grid that fills any GPU.
+  void launchFor(const char *kernel, int64_t count);
+
+  /// Calls `work` on chunks of up to `size` matrices, with `table` set to each,
+  /// and with their largest entries found.
+  void forEachChunk(int64_t size, const std::function<void()> &work);
+  /// Copies the source to `dest`.
+  void pack(const PackedMatrices &dest);
+  void countRanks();
+
+  TxContext &context;
+  Device &device;
+  const RankProblem &problem;
+  const NumberKind kind;
+  RankTable table = {};
+
+private:
+  void launchOnEntries(const char *kernel);
+};
+
+/// Reduces and counts. It never waits, and reports NaN through the status word.
+void computeRanksByReduction(RankLauncher &launcher);
+/// Has cuSOLVER find all singular values or eigenvalues, and waits for it.
+void computeRanksBySolver(RankLauncher &launcher);
+
+} // namespace tensorx::runtime
+
+#endif // TENSORX_RUNTIME_CUDA_RANKLAUNCHER_H
