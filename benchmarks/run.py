@@ -49,13 +49,15 @@ def list_cases(flags: argparse.Namespace) -> list[Case]:
     ]
 
 
-def measure(case: Case, peers: list[str], rate: float, seconds: float) -> report.Row:
+def measure(case: Case, target: str, peers: list[str], rate: float, seconds: float) -> report.Row:
     def time_ours(dynamic: bool) -> float:
         runner = runners.ours(work, dynamic)
         runners.check(work, runner)
         return runner.time(seconds)
 
-    work = case.make()
+    # A default device sends each use of a tensor through Python, so it is not set while timing.
+    with torch.device(target):
+        work = case.make()
     ours = time_ours(False)
     dynamic = time_ours(True) if case.has_dynamic_form else None
     times = {name: run.time(seconds) for name in peers if (run := runners.PEERS[name](work))}
@@ -69,12 +71,11 @@ def main() -> None:
     if not cases or (is_gpu and not torch.cuda.is_available()):
         sys.exit("error: PyTorch finds no GPU" if cases else "error: --only matches no workload")
     peers = DEFAULT_PEERS[flags.target] if flags.peers is None else flags.peers
-    torch.set_default_device(flags.target)
     torch.set_num_threads(flags.threads)
     tensorx.set_num_threads(flags.threads)
     torch.manual_seed(flags.seed)
 
-    rate = runners.measure_copy_rate(2**30 if is_gpu else 2**27, flags.batch_seconds)
+    rate = runners.measure_copy_rate(2**30 if is_gpu else 2**27, flags.target, flags.batch_seconds)
     machine = torch.cuda.get_device_name() if is_gpu else f"CPU, {flags.threads} threads"
     lines = [f"{machine}; copies {rate / 1e9:,.0f} GB/s; microseconds a call.\n"]
     lines.append(report.format_header(peers))
@@ -82,7 +83,7 @@ def main() -> None:
     rows = []
     for number, case in enumerate(cases, 1):
         print(f"[{number}/{len(cases)}] {case.name}", end="\r", file=sys.stderr)
-        rows.append(measure(case, peers, rate, flags.batch_seconds))
+        rows.append(measure(case, flags.target, peers, rate, flags.batch_seconds))
         lines.append(report.format_row(rows[-1], peers))
         print(lines[-1], flush=True)
 

@@ -38,7 +38,7 @@ class Runner:
 
 
 def wait_for_torch() -> None:
-    if torch.get_default_device().type == "cuda":
+    if torch.cuda.is_initialized():
         torch.cuda.synchronize()
 
 
@@ -46,11 +46,11 @@ def prepare(work: Workload) -> tuple[list[torch.Tensor], torch.Tensor | None]:
     """Each runner gets its own memory to write."""
     if work.in_place:
         return [work.inputs[0].clone(), *work.inputs[1:]], None
-    return work.inputs, torch.empty(tuple(work.result[0]), dtype=work.result[1])
+    return work.inputs, work.inputs[0].new_empty(tuple(work.result[0]), dtype=work.result[1])
 
 
 def ours(work: Workload, dynamic: bool = False) -> Runner:
-    target: Any = torch.get_default_device().type
+    target: Any = work.inputs[0].device.type
     main = tensorx.compile(work.write(dynamic), target).main
     inputs, out = prepare(work)
     return Runner(functools.partial(main, *inputs, out=out), tensorx.synchronize)
@@ -124,7 +124,7 @@ def check(work: Workload, runner: Runner) -> None:
         assert torch.equal(get_memory(actual), get_memory(expected)), "the result differs"
 
 
-def measure_copy_rate(size: int, batch_seconds: float) -> float:
+def measure_copy_rate(size: int, device: str, batch_seconds: float) -> float:
     """Bytes read and written in a second."""
-    source, dest = torch.rand(size // 4), torch.empty(size // 4)
+    source, dest = torch.rand(size // 4, device=device), torch.empty(size // 4, device=device)
     return 2 * size / Runner(lambda: dest.copy_(source), wait_for_torch).time(batch_seconds)
