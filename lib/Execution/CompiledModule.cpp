@@ -25,6 +25,7 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txDeviceConstant);
   TX_DEFINE(txKernelStatus);
   TX_DEFINE(txParallelFor);
+  TX_DEFINE(txCountThreads);
   TX_DEFINE(txLaunchKernelWithShared);
   TX_DEFINE(txGroupEntries);
   TX_DEFINE(txTransfer);

@@ -78,6 +78,10 @@ TxStatus txParallelFor(TxContext *context,
   });
 }
 
+int32_t txCountThreads(TxContext *context, int64_t bytes) {
+  return context->threads.countThreads(bytes);
+}
+
 TxStatus txLaunchKernel(TxContext *context, const TxBlob *module,
                         const char *name, int64_t blocks, int64_t threads,
                         const void *table) {

@@ -13,8 +13,9 @@
 
 namespace tensorx::runtime {
 
-/// Splits ranges evenly over threads, which start when work first needs them.
-/// The pool goes on working in the child of a `fork`.
+/// Splits ranges evenly over threads, which start when work first needs them. A
+/// thread that is done with its share helps with the others. The pool goes on
+/// working in the child of a `fork`.
 class ThreadPool {
 public:
   /// Below this, waking a thread costs more than it saves.
@@ -26,8 +27,12 @@ public:
   explicit ThreadPool(int maxThreads);
   ~ThreadPool();
 
-  /// Runs `task` over `[0, count)`, which in all touches about `bytes`. Returns
-  /// the number of threads used, and rethrows a failure of any of them.
+  /// The threads that work on `bytes` is worth.
+  int countThreads(int64_t bytes) const;
+
+  /// Runs `task` on parts of `[0, count)`, which in all touches about `bytes`.
+  /// Returns the number of threads that were offered a share, and rethrows a
+  /// failure of any of them.
   int run(int64_t count, int64_t bytes, const Task &task);
 
 private:

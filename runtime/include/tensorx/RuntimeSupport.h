@@ -84,6 +84,9 @@ TxStatus txParallelFor(TxContext *context,
                                       int64_t end),
                        const void *table, int64_t count, int64_t bytes);
 
+/// Since version 2. The most threads that txParallelFor would use for `bytes`.
+int32_t txCountThreads(TxContext *context, int64_t bytes);
+
 /// Launches a kernel that takes `table` by value. No blocks means no launch.
 TxStatus txLaunchKernel(TxContext *context, const TxBlob *module,
                         const char *name, int64_t blocks, int64_t threads,
