@@ -80,9 +80,11 @@ def ConvertTxPlanToRuntimePass
 def ConvertTxPlanToCPUPass : Pass<"convert-txplan-to-cpu", "::mlir::ModuleOp"> {
   let summary = "Schedule the ops that write host memory";
   let description = [{
-    Each becomes a function over a range of work, which the runtime splits
-    among its threads when that pays. Rows are copied as vectors, and in a
-    scatter each thread owns the slots that it updates.
+    Each becomes a function over a range of tasks, which the runtime splits
+    among its threads when that pays. Pieces are written in bands that stay in
+    the cache, tiny ones by shuffles, and transposed ones in blocks. In a
+    scatter each thread owns the slots that it updates, so none needs atomics.
+    What static shapes leave open is chosen at run time.
   }];
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::LLVM::LLVMDialect",

@@ -21,6 +21,14 @@ tensorx_add_library(TensorXConversion
   TensorToTx/InsertSlice.cpp
   TensorToTx/Scatter.cpp
   TensorToTx/TensorToTx.cpp
+  TxPlanToCPU/Dispatcher.cpp
+  TxPlanToCPU/Interleave.cpp
+  TxPlanToCPU/Loops.cpp
+  TxPlanToCPU/Rows.cpp
+  TxPlanToCPU/ScatterByLine.cpp
+  TxPlanToCPU/ScatterBySlot.cpp
+  TxPlanToCPU/ScatterIntoBins.cpp
+  TxPlanToCPU/Transpose.cpp
   TxPlanToCPU/TxPlanToCPU.cpp
   TxPlanToGPU/Atomics.cpp
   TxPlanToGPU/Launcher.cpp

@@ -1,0 +1,70 @@
+//===- Dispatcher.h - Makes kernels, and runs them on threads -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_LIB_CONVERSION_TXPLANTOCPU_DISPATCHER_H
+#define TENSORX_LIB_CONVERSION_TXPLANTOCPU_DISPATCHER_H
+
+#include "Common/ArgumentTable.h"
+#include "Common/HostModule.h"
+
+namespace mlir::tx {
+
+inline constexpr int64_t kCacheLineBytes = 64;
+
+/// A kernel is a function over a range of *tasks*. The runtime hands ranges of
+/// any length to its threads, so a task is the least work worth doing apart.
+class Dispatcher {
+public:
+  /// Emits the tasks, or the points, `[begin, end)` of a loaded job.
+  using RangeBody =
+      function_ref<void(Job &, const Index &begin, const Index &end)>;
+
+  explicit Dispatcher(ModuleOp module);
+
+  /// The threads that are worth starting for work on `bytes`.
+  Index countThreads(const Index &bytes);
+
+  /// Runs the tasks of one job, which in all touch about `bytes`.
+  void run(StringRef name, const Job &job, const Index &numTasks,
+           const Index &bytes, RangeBody emitTasks);
+
+  /// Runs the points of all jobs. A task is a *band*: the same fraction of each
+  /// job. So pieces that stand side by side, as those of a concat or a split
+  /// do, share their lines of memory while these are in the cache. `enter` may
+  /// rearrange a loaded job.
+  void runInBands(StringRef name, ArrayRef<Job> jobs, int64_t bytesPerPoint,
+                  function_ref<void(Job &)> enter, RangeBody emitPoints);
+
+  /// In a kernel: the address of uninitialized memory on its stack.
+  Index allocateOnStack(int64_t bytes);
+
+  /// In a kernel: stores past the caches, to the start of a line. That spares
+  /// reading the line first. The kernel orders such stores before it returns.
+  void stream(Value line, Value pointer);
+
+  HostModule host;
+  ImplicitLocOpBuilder b;
+  /// Marks the accesses of loops whose trips do not depend on each other. One
+  /// group serves all loops, so that equal kernels stay equal.
+  LLVM::AccessGroupAttr independentAccesses;
+
+private:
+  using KernelBody =
+      function_ref<void(Value words, const Index &begin, const Index &end)>;
+
+  void call(StringRef name, const ArgumentTable &table, const Index &numTasks,
+            const Index &bytes, KernelBody emitBody);
+  FunctionOpInterface createKernel(StringRef name, KernelBody emitBody);
+
+  SmallVector<Operation *> kernels;
+  /// Of the kernel that is being emitted.
+  Block *entry = nullptr;
+  bool hasStreamed = false;
+};
+
+} // namespace mlir::tx
+
+#endif // TENSORX_LIB_CONVERSION_TXPLANTOCPU_DISPATCHER_H

@@ -1,0 +1,208 @@
+//===- Rows.cpp - Moves and computes pieces row by row --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "TxPlanToCPU/Schedules.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+/// From this length, it pays to align the stores of a row.
+static constexpr int64_t kLongRowBytes = 1024;
+/// A result this large would not stay in the caches anyway.
+static constexpr int64_t kMinStreamedBytes = int64_t(8) << 20;
+/// With more pieces, a band has more rows than hardware can follow.
+static constexpr size_t kMaxForeseenPieces = 8;
+static constexpr int64_t kPrefetchDistance = 4 * kCacheLineBytes;
+
+namespace {
+/// What the choice of a loop depends on, beside the tile itself.
+struct Surroundings {
+  /// The points of a whole row.
+  Index width;
+  bool hasManyPieces;
+  Condition isLarge;
+};
+
+/// Writes the contiguous rows of a tile, from a source that is contiguous too
+/// or has one element for each row. How is decided once for all rows. Vectors
+/// are split by LLVM into those that the target has.
+class RowWriter {
+public:
+  RowWriter(Dispatcher &dispatcher, const Tile &tile, IntegerType bits,
+            const Surroundings &around)
+      : dispatcher(dispatcher), b(dispatcher.b), tile(tile), around(around),
+        bits(bits), elementBytes(bits.getWidth() / 8),
+        bytes(tile.columns.size * elementBytes),
+        maxBytes(
+            (around.width * elementBytes).getConstant().value_or(INT64_MAX)),
+        fills(tile.columns.strides[1].is(0)) {}
+
+  void emit() const {
+    emitIf(
+        b, isAtLeast(kLongRowBytes), [&] { emitLongRows(); },
+        [&] {
+          emitIf(
+              b, isAtLeast(kCacheLineBytes), [&] { emitMediumRows(); },
+              [&] { emitShortRows(kCacheLineBytes / 2); });
+        });
+  }
+
+private:
+  struct Row {
+    Cursor at(const Index &offset) const {
+      return start.advance({0, {1, 1}}, offset);
+    }
+
+    Cursor start;
+    /// Null for a copy.
+    Value element;
+  };
+
+  Condition isAtLeast(int64_t count) const {
+    if (count <= elementBytes || count > maxBytes)
+      return count <= elementBytes;
+    return bytes >= count;
+  }
+
+  void forEachRow(function_ref<void(const Row &)> emitRow) const {
+    forEachPoint(b, tile.origin, tile.rows, [&](const Cursor &start) {
+      emitRow(
+          {start, fills ? start.load(1, VectorType::get(1, bits)) : Value()});
+    });
+  }
+
+  Value load(const Row &row, const Index &offset, int64_t count) const {
+    if (!fills)
+      return row.at(offset).load(1, VectorType::get(count, b.getI8Type()));
+    return LLVM::ShuffleVectorOp::create(
+        b, row.element, row.element,
+        SmallVector<int32_t>(count / elementBytes));
+  }
+
+  void emitVector(const Row &row, const Index &offset,
+                  int64_t count = kCacheLineBytes) const {
+    row.at(offset).store(0, load(row, offset, count));
+  }
+
+  /// The last vector overlaps the one before, in place of a scalar tail.
+  void emitVectors(const Row &row, const Index &begin, bool prefetches) const {
+    auto emitNext = [&](const Index &offset) {
+      if (prefetches)
+        emitPrefetch(b, row.at(offset + kPrefetchDistance), 0, 1);
+      emitVector(row, offset);
+    };
+    emitFor(b, begin, bytes - kCacheLineBytes, kCacheLineBytes, emitNext);
+    emitNext(bytes - kCacheLineBytes);
+  }
+
+  void emitMemmove(const Row &row, const Index &begin, const Index &end) const {
+    Cursor at = row.at(begin);
+    LLVM::MemmoveOp::create(b, at.getPointer(0), at.getPointer(1),
+                            toWord(b, end - begin), /*isVolatile=*/false);
+  }
+
+  /// Where the first whole line of the cache starts.
+  static Index findLine(const Row &row) {
+    return (0 - row.start.getNumber(0)) & (kCacheLineBytes - 1);
+  }
+
+  /// A line that is streamed must get no ordinary store.
+  void emitStream(const Row &row) const {
+    Index begin = findLine(row);
+    Index end = begin + ((bytes - begin) & -kCacheLineBytes);
+    emitMemmove(row, 0, begin);
+    emitFor(b, begin, end, kCacheLineBytes, [&](const Index &offset) {
+      dispatcher.stream(load(row, offset, kCacheLineBytes),
+                        row.at(offset).getPointer(0));
+    });
+    emitMemmove(row, end, bytes);
+  }
+
+  void emitLongRows() const {
+    forEachRow([&](const Row &row) {
+      if (!fills)
+        return emitIf(
+            b, around.isLarge, [&] { emitStream(row); },
+            [&] { emitMemmove(row, 0, bytes); });
+      emitVector(row, 0);
+      emitVectors(row, findLine(row) & -elementBytes, /*prefetches=*/false);
+    });
+  }
+
+  void emitMediumRows() const {
+    forEachRow(
+        [&](const Row &row) { emitVectors(row, 0, around.hasManyPieces); });
+  }
+
+  /// Two vectors that overlap cover a row of less than twice their size.
+  void emitShortRows(int64_t count) const {
+    auto emitRow = [&](const Row &row) {
+      emitVector(row, 0, count);
+      if (count > elementBytes && count < maxBytes)
+        emitVector(row, bytes - count, count);
+    };
+    emitIf(
+        b, isAtLeast(count), [&] { forEachRow(emitRow); },
+        [&] { emitShortRows(count / 2); });
+  }
+
+  Dispatcher &dispatcher;
+  ImplicitLocOpBuilder &b;
+  const Tile &tile;
+  const Surroundings &around;
+  IntegerType bits;
+  int64_t elementBytes;
+  Index bytes;
+  int64_t maxBytes;
+  bool fills;
+};
+} // namespace
+
+static void emitTile(Dispatcher &dispatcher, const Formula &formula,
+                     const Tile &tile, const Surroundings &around) {
+  ImplicitLocOpBuilder &b = dispatcher.b;
+  int64_t bytes = formula.getBytes(0);
+  SmallVector<Shape, 3> guesses = {getDenseStrides(formula)};
+  // A fill, and a reversal.
+  if (formula.isMove())
+    guesses.append({{bytes, 0}, {bytes, -bytes}});
+  specialize(b, tile.columns, guesses, [&](const Loop &columns) {
+    if (formula.isMove() && columns.strides[0].is(bytes) &&
+        (columns.strides[1].is(bytes) || columns.strides[1].is(0)))
+      return RowWriter(dispatcher, {tile.origin, tile.rows, columns},
+                       formula.getBits(0), around)
+          .emit();
+    forEachPoint(b, tile.origin, tile.rows, [&](const Cursor &row) {
+      forEachIndependentPoint(dispatcher, row, columns, [&](const Cursor &at) {
+        formula.emitPoint(b, at);
+      });
+    });
+  });
+}
+
+void tx::runRows(Dispatcher &dispatcher, PieceGroup &group) {
+  ImplicitLocOpBuilder &b = dispatcher.b;
+  const Formula &formula = group.formula;
+  int64_t bytesPerPoint = formula.getBytes(0) * formula.getNumOutputs();
+  Index numPoints = 0;
+  for (const Job &job : group.jobs)
+    numPoints = numPoints + job.nest.countPoints();
+  Index isLarge = select(numPoints >= kMinStreamedBytes / bytesPerPoint, 1, 0);
+  for (Job &job : group.jobs)
+    job.extras.push_back(isLarge);
+
+  dispatcher.runInBands(
+      group.getName(), group.jobs, bytesPerPoint,
+      [&](Job &job) { group.enter(b, job); },
+      [&](Job &job, const Index &begin, const Index &end) {
+        Surroundings around = {job.nest.loops.back().size,
+                               group.jobs.size() > kMaxForeseenPieces,
+                               job.extras.back() != 0};
+        forEachTile(b, job.nest, begin, end, [&](const Tile &tile) {
+          emitTile(dispatcher, formula, tile, around);
+        });
+      });
+}

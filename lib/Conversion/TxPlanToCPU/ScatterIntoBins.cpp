@@ -1,0 +1,161 @@
+//===- ScatterIntoBins.cpp - A scatter whose threads have private slots ---===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Where a few lines have far more updates than slots, and these may combine in
+// any order, each thread reduces a part of a line into bins of its own. A
+// second kernel merges the bins that were hit into the destination.
+
+#include "TxPlanToCPU/Schedules.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+/// Keeps the scratch, and the time to clear and merge it, small beside the
+/// updates.
+static constexpr int64_t kMinUpdatesPerBin = 8;
+/// Fewer would not get a second thread.
+static constexpr int64_t kMinUpdates = 32 * 1024;
+
+namespace {
+/// The scratch, which has the bins of one part after those of another. A bin
+/// is a value and a word: its number of updates, or any but 0 if none is
+/// needed.
+class Bins {
+public:
+  enum Access : uint8_t { Sum, Count };
+
+  Bins(ImplicitLocOpBuilder &b, const Scatter &scatter, const Index &address,
+       const Index &numParts)
+      : numParts(numParts), b(b), scatter(scatter), address(address) {}
+
+  static int64_t getBinBytes(const Scatter &scatter) {
+    return std::max(scatter.getRunBytes(), kWordBytes) + kWordBytes;
+  }
+  /// Parts share no line of the cache.
+  static Index getPartBytes(const Scatter &scatter, const Index &numSlots) {
+    return numSlots * getBinBytes(scatter) + 2 * kCacheLineBytes;
+  }
+
+  /// Reduces the updates of `line` that belong to `task`.
+  void emitFill(const Cursor &line, const Loop &along,
+                const Index &task) const {
+    forEachPoint(b, getFirst(task), getSlots(), [&](const Cursor &bin) {
+      bin.store(Sum, scatter.emitIdentity());
+      bin.store(Count, toWord(b, 0));
+    });
+    Index each = ceilDiv(along.size, numParts), begin = task % numParts * each;
+    emitFor(b, begin, min(begin + each, along.size), 1, [&](Index position) {
+      Cursor at = line.advance(along, position);
+      auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
+      Cursor bin = getFirst(task).advance(getSlots(), slot);
+      emitIf(b, isValid, [&] {
+        bin.store(Sum,
+                  scatter.emitCombine(loadSum(bin), scatter.loadUpdate(at)));
+        bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
+      });
+    });
+  }
+
+  /// Merges the parts of the line `number` for one slot.
+  void emitMerge(const Cursor &line, const Index &number,
+                 const Index &slot) const {
+    auto emitPart = [&](const Index &part, ValueRange carried) -> Values {
+      Cursor bin = getFirst(number * numParts + part).advance(getSlots(), slot);
+      return {scatter.emitCombine(carried[0], loadSum(bin)),
+              (Index(b, carried[1]) + loadCount(bin)).materialize(b)};
+    };
+    Cursor dest = line.advance(scatter.getSlots(), slot);
+    Values merged = emitFold(
+        b, 0, numParts, 1,
+        Values{scatter.loadStart(dest), Index(0).materialize(b)}, emitPart);
+    Index count(b, merged[1]);
+    emitIf(b, count != 0, [&] {
+      dest.store(Scatter::Dest, hasFinish()
+                                    ? scatter.emitFinish(merged[0], count)
+                                    : merged[0]);
+    });
+  }
+
+  Index numParts;
+
+private:
+  static constexpr int64_t kWordBytes = sizeof(int64_t);
+
+  bool hasFinish() const { return !scatter.op.getFinish().empty(); }
+  Loop getSlots() const {
+    return {scatter.getSlots().size, Shape(2, getBinBytes(scatter))};
+  }
+  Cursor getFirst(const Index &task) const {
+    Index first =
+        address + task * getPartBytes(scatter, scatter.getSlots().size);
+    return {b, {first + kWordBytes, first}, txplan::Memory::Host};
+  }
+  Value loadSum(const Cursor &bin) const {
+    return bin.load(Sum, scatter.getBits());
+  }
+  Index loadCount(const Cursor &bin) const {
+    return toIndex(b, bin.load(Count, b.getI64Type()));
+  }
+
+  ImplicitLocOpBuilder &b;
+  const Scatter &scatter;
+  Index address;
+};
+} // namespace
+
+static void runParts(Dispatcher &dispatcher, Scatter scatter,
+                     const ScatterLoad &load, const Index &numParts) {
+  ImplicitLocOpBuilder &b = dispatcher.b;
+  Index numTasks = load.numLines * numParts;
+  Index binBytes = numTasks * Bins::getPartBytes(scatter, scatter.slots.size);
+  Index scratch = dispatcher.host.allocate(b, TxMemoryHost, binBytes, 1);
+  Job job = scatter.getJobByLine();
+  job.extras.append({scratch, numParts});
+
+  Loop along;
+  auto enter = [&](Job &loaded) {
+    Index count = loaded.extras.pop_back_val();
+    Index address = loaded.extras.pop_back_val();
+    along = scatter.enter(loaded, 1).front();
+    return Bins(b, scatter, address, count);
+  };
+  auto getLine = [&](const Job &loaded, const Index &number) {
+    return getOrigin(b, loaded.nest).seek(loaded.nest.loops, number);
+  };
+  dispatcher.run("scatter_into_bins", job, numTasks, load.bytes,
+                 [&](Job &loaded, const Index &begin, const Index &end) {
+                   Bins bins = enter(loaded);
+                   emitFor(b, begin, end, 1, [&](const Index &task) {
+                     bins.emitFill(getLine(loaded, task / bins.numParts), along,
+                                   task);
+                   });
+                 });
+  dispatcher.run("merge_bins", job, scatter.slots.size, binBytes,
+                 [&](Job &loaded, const Index &begin, const Index &end) {
+                   Bins bins = enter(loaded);
+                   emitFor(b, 0, loaded.nest.countPoints(), 1, [&](Index line) {
+                     Cursor start = getLine(loaded, line);
+                     emitFor(b, begin, end, 1, [&](const Index &slot) {
+                       bins.emitMerge(start, line, slot);
+                     });
+                   });
+                 });
+  dispatcher.host.release(b, scratch);
+}
+
+void tx::scatterIntoBins(Dispatcher &dispatcher, const Scatter &scatter,
+                         const ScatterLoad &load,
+                         function_ref<void()> otherwise) {
+  if (scatter.op.getOrder() != txplan::Order::Any ||
+      !scatter.op.getIdentityAttr())
+    return otherwise();
+  Index maxParts = load.length / kMinUpdatesPerBin / max(scatter.slots.size, 1);
+  Index numParts = min(load.numThreads / load.numLines, maxParts);
+  emitIf(
+      dispatcher.b,
+      (load.length >= kMinUpdates) & (maxParts > 1) & (numParts > 1),
+      [&] { runParts(dispatcher, scatter, load, numParts); }, otherwise);
+}

@@ -1,0 +1,78 @@
+# REQUIRES: numpy, target-cpu
+# RUN: %python %s
+"""Each of the CPU's schedules gives the right bits, with static and with dynamic shapes."""
+
+import subprocess
+
+import numpy as np
+from harness import Batch, random_bits, run
+from schedules import ALONE, ORDERED, concats, scatter, transposes
+
+
+def fills(name, dynamic):
+    """Rows of each class of length."""
+    rng, batch = np.random.default_rng(5), Batch()
+    for width in (2, 7, 19, 50, 1100):
+        dest, value = random_bits(rng, (9, width + 5), name), random_bits(rng, (9, 1), name)
+        expected = dest.copy()
+        expected[:, 3:-2] = value
+        op = "tx.set_value {0} into {1}[:, 3:-2] : {t0} into {t1}"
+        batch.add(op, [value, dest], expected, dynamic)
+    return batch
+
+
+def blocks(name, dynamic):
+    """Last blocks that are short, and that take in a rest."""
+    rng, batch = np.random.default_rng(6), Batch()
+    for shape in [(8, 9), (129, 263), (1031, 520)]:
+        x = random_bits(rng, shape, name)
+        op = "linalg.transpose ins({0} : {t0}) outs({1} : {t1}) permutation = [1, 0]"
+        batch.add(op, [x, np.zeros(shape[::-1], x.dtype)], x.T, dynamic)
+    return batch
+
+
+TINY = [((300001,), (1, 1, 1)), ((5, 999), (1, 1)), ((2003,), (2, 0, 1, 1)), ((700,), [1] * 8)]
+BANDS = [((9001,), (1, 2, 3, 5, 9, 17, 0, 33, 70)), ((3,), (100001, 7)), ((0,), (4, 5))]
+STREAMED = [((1500,), (1031, 3, 1900))]
+
+# The kernel for static shapes, and how to make its cases.
+CASES = [
+    *(("interleave", concats, name, TINY) for name in ("i8", "f16", "f32", "f64")),
+    *(("move", concats, name, BANDS) for name in ("i8", "f32", "complex<f64>")),
+    ("move", concats, "f16", STREAMED),
+    *(("move", fills, name) for name in ("i8", "f16", "complex<f64>")),
+    *(("transpose", blocks, name) for name in ("i8", "f16", "f32", "f64", "complex<f64>")),
+    ("transpose", transposes, "f32"),
+    ("scatter_by_line", scatter, "f32", "assign", (700, 300), (700, 400), 1),
+    ("scatter_by_line", scatter, "f64", "mean", (50, 70), (2000, 70), 0, ALONE),
+    ("scatter_by_line", scatter, "f32", "add", (40,), (200000,), 0, ORDERED),
+    ("scatter_by_slot", scatter, "f32", "assign", (100, 67), (3000, 1), 0),
+    ("scatter_by_slot", scatter, "f32", "add", (2, 67), (3000, 1), 0, ORDERED),
+    ("scatter_by_slot", scatter, "i16", "mean", (2, 90, 5, 9), (1, 5000, 1, 1), 1, ALONE, True),
+    ("scatter_by_slot", scatter, "f64", "amin", (9000, 100), (1000, 1), 0, ALONE),
+    ("scatter_by_slot", scatter, "i32", "mul", (3, 40001), (5, 1), 0),
+    ("scatter_into_bins", scatter, "f32", "add", (40,), (200001,), 0, "", True),
+    ("scatter_into_bins", scatter, "i64", "mean", (2, 3000), (2, 100000), 1),
+    ("scatter_into_bins", scatter, "f64", "amax", (5000, 1), (90000, 1), 0, ALONE),
+]
+for kernel, make, name, *arguments in CASES:
+    print(kernel, name, arguments, flush=True)
+    for dynamic in (True, False):
+        batch = make(name, dynamic, *arguments)
+        batch.check("cpu", "--max-threads=5")
+    lowered = subprocess.check_output(
+        ["tensor-opt", "--tx-lower-to-cpu"], input=batch.program(), text=True
+    )
+    assert f"@txKernel_{kernel}" in lowered
+
+# Some thread owns each bad index.
+for shape, index_shape in [((40, 64), (4000, 1)), ((40,), (200000,))]:
+    batch = scatter("f32", True, "add", shape, index_shape, 0)
+    for bad in (-(2**63), -41, 40, 2**63 - 1):
+        batch.inputs[1][-1] = bad
+        try:
+            run("cpu", batch.program(), batch.inputs, 1, "--max-threads=5")
+        except AssertionError as error:
+            assert f"index {bad} is out of range" in str(error), error
+        else:
+            raise AssertionError(f"index {bad} was accepted")
