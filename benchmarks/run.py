@@ -50,17 +50,17 @@ def list_cases(flags: argparse.Namespace) -> list[Case]:
 
 
 def measure(case: Case, target: str, peers: list[str], rate: float, seconds: float) -> report.Row:
-    def time_ours(dynamic: bool) -> float:
-        runner = runners.ours(work, dynamic)
-        runners.check(work, runner)
-        return runner.time(seconds)
-
     # A default device sends each use of a tensor through Python, so it is not set while timing.
     with torch.device(target):
         work = case.make()
-    ours = time_ours(False)
-    dynamic = time_ours(True) if case.has_dynamic_form else None
-    times = {name: run.time(seconds) for name in peers if (run := runners.PEERS[name](work))}
+    rivals = {"static": runners.ours(work)}
+    if case.has_dynamic_form:
+        rivals["dynamic"] = runners.ours(work, dynamic=True)
+    for runner in rivals.values():
+        runners.check(work, runner)
+    rivals |= {name: runner for name in peers if (runner := runners.PEERS[name](work))}
+    times = runners.time_in_turns(rivals, seconds)
+    ours, dynamic = times.pop("static"), times.pop("dynamic", None)
     return report.Row(case.name, case.description, work.traffic / rate, ours, dynamic, times)
 
 

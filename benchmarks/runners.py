@@ -2,9 +2,10 @@
 
 import dataclasses
 import functools
+import itertools
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import tensorx
@@ -27,14 +28,24 @@ class Runner:
         self.wait()
         return (time.perf_counter() - start) / calls
 
-    def time(self, batch_seconds: float) -> float:
-        """The median over batches of calls in a row. A very slow call is timed once."""
+    def time_batches(self, batch_seconds: float) -> Iterator[float]:
+        """Times batches of calls in a row, without end. A very slow call is timed once."""
         self.time_batch(1)
         once = self.time_batch(1)
         if once > SLOW_SECONDS:
-            return once
+            yield from itertools.repeat(once)
         calls = max(1, round(batch_seconds / self.time_batch(max(1, round(1e-3 / once)))))
-        return statistics.median(self.time_batch(calls) for _ in range(NUM_BATCHES))
+        while True:
+            # Meanwhile, another runner has filled the caches and left its threads spinning.
+            self.time_batch(calls // 2 + 1)
+            yield self.time_batch(calls)
+
+
+def time_in_turns(runners: dict[str, Runner], batch_seconds: float) -> dict[str, float]:
+    """The median of each. Taking turns spreads the machine's noise over all of them."""
+    batches = [runner.time_batches(batch_seconds) for runner in runners.values()]
+    rounds = [[next(times) for times in batches] for _ in range(NUM_BATCHES)]
+    return dict(zip(runners, map(statistics.median, zip(*rounds))))
 
 
 def wait_for_torch() -> None:
@@ -127,4 +138,5 @@ def check(work: Workload, runner: Runner) -> None:
 def measure_copy_rate(size: int, device: str, batch_seconds: float) -> float:
     """Bytes read and written in a second."""
     source, dest = torch.rand(size // 4, device=device), torch.empty(size // 4, device=device)
-    return 2 * size / Runner(lambda: dest.copy_(source), wait_for_torch).time(batch_seconds)
+    copy = Runner(lambda: dest.copy_(source), wait_for_torch)
+    return 2 * size / time_in_turns({"copy": copy}, batch_seconds)["copy"]
