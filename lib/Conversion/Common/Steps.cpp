@@ -6,6 +6,7 @@
 
 #include "Common/Steps.h"
 
+#include "Common/Elements.h"
 #include "Common/HostModule.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -144,6 +145,35 @@ static void collectSteps(Block &block, Memory memory,
       open.reset();
     }
   }
+}
+
+std::optional<LineCopy> LineCopy::match(ImplicitLocOpBuilder &b,
+                                        const Step &step) {
+  ScatterOp op = step.scatter;
+  if (!op || step.assembles.empty())
+    return std::nullopt;
+  AssembleOp copy = step.assembles.front();
+  auto type = cast<MemRefType>(op.getDest().getType());
+  Piece piece = getPiece(b, op);
+  Value source = copy.getSources().front();
+  if (type.getRank() < 2 || !type.getLayout().isIdentity() ||
+      !cast<MemRefType>(source.getType()).getLayout().isIdentity() ||
+      piece.sizes.size() != size_t(type.getRank()) + 1 ||
+      op.getAxis() + 1 != uint64_t(type.getRank()))
+    return std::nullopt;
+
+  LoopNest nest = getLoopNest(b, piece, op.getDest());
+  Index length = nest.takeLoop(op.getAxis()).size;
+  StridedView from = getStridedView(b, source);
+  StridedView to = getStridedView(b, op.getDest());
+  int64_t bytes = getBitsType(type.getElementType()).getWidth() / 8;
+  Condition holds = (length > 0) & !isEmpty(to.sizes);
+  for (auto [dim, loop] : llvm::enumerate(nest.loops))
+    holds = holds & (loop.size == to.sizes[dim]) &
+            (from.sizes[dim] == to.sizes[dim]) &
+            (loop.strides[0] == to.strides[dim] * bytes);
+  return LineCopy{holds, from.address, to.address, to.sizes.back() * bytes,
+                  length};
 }
 
 LogicalResult tx::forEachStep(ModuleOp module, Memory memory,

@@ -7,7 +7,7 @@
 #ifndef TENSORX_LIB_CONVERSION_COMMON_STEPS_H
 #define TENSORX_LIB_CONVERSION_COMMON_STEPS_H
 
-#include "tensorx/Dialect/TxPlan/IR/Piece.h"
+#include "Common/LoopNest.h"
 
 namespace mlir::tx {
 
@@ -22,6 +22,20 @@ struct Step {
   /// its destination, and that runs first.
   SmallVector<txplan::AssembleOp> assembles;
   txplan::ScatterOp scatter;
+};
+
+/// The copy before a scatter, seen as a copy of its lines.
+struct LineCopy {
+  /// Gives nothing if the step certainly has another form.
+  static std::optional<LineCopy> match(ImplicitLocOpBuilder &b,
+                                       const Step &step);
+
+  /// Whether the lines are the rows of both buffers, all of them and in order,
+  /// and have updates.
+  Condition holds = true;
+  Index source, dest, lineBytes;
+  /// The updates of one line.
+  Index length;
 };
 
 /// Calls `lower` on the steps that write to `memory`, and erases their ops.

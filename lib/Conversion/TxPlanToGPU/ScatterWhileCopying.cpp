@@ -19,33 +19,15 @@ static constexpr int64_t kBytesPerBlock =
 Condition tx::canScatterWhileCopying(ImplicitLocOpBuilder &b,
                                      const Step &step) {
   txplan::ScatterOp op = step.scatter;
-  if (!op || step.assembles.empty() || op.getResets() ||
-      !op.getFinish().empty())
+  if (!op || op.getResets() || !op.getFinish().empty())
     return false;
-  txplan::AssembleOp copy = step.assembles.front();
-  auto type = cast<MemRefType>(op.getDest().getType());
-  txplan::Piece piece = getPiece(b, op);
-  Value source = copy.getSources().front();
-  if (type.getRank() < 2 || !type.getLayout().isIdentity() ||
-      !cast<MemRefType>(source.getType()).getLayout().isIdentity() ||
-      piece.sizes.size() != size_t(type.getRank()) + 1 ||
-      op.getAxis() + 1 != uint64_t(type.getRank()))
+  std::optional<LineCopy> copy = LineCopy::match(b, step);
+  if (!copy)
     return false;
-
-  // The lines must be the rows of both buffers, all of them and in order.
-  LoopNest nest = getLoopNest(b, piece, op.getDest());
-  Index length = nest.takeLoop(op.getAxis()).size;
-  StridedView from = getStridedView(b, source);
-  StridedView to = getStridedView(b, op.getDest());
-  int64_t bytes = getBitsType(type.getElementType()).getWidth() / 8;
-  Condition suits = (length > 0) & (length <= kShortLine) & !isEmpty(to.sizes);
-  for (auto [dim, loop] : llvm::enumerate(nest.loops))
-    suits = suits & (loop.size == to.sizes[dim]) &
-            (from.sizes[dim] == to.sizes[dim]) &
-            (loop.strides[Scatter::Dest] == to.strides[dim] * bytes);
-  Index lineBytes = to.sizes.back() * bytes;
-  return suits & (lineBytes <= kBytesPerBlock) & (lineBytes % kRunBytes == 0) &
-         ((from.address | to.address) % kRunBytes == 0);
+  return copy->holds & (copy->length <= kShortLine) &
+         (copy->lineBytes <= kBytesPerBlock) &
+         (copy->lineBytes % kRunBytes == 0) &
+         ((copy->source | copy->dest) % kRunBytes == 0);
 }
 
 namespace {
