@@ -33,7 +33,7 @@ def blocks(name, dynamic):
 
 TINY = [((300001,), (1, 1, 1)), ((5, 999), (1, 1)), ((2003,), (2, 0, 1, 1)), ((700,), [1] * 8)]
 BANDS = [((9001,), (1, 2, 3, 5, 9, 17, 0, 33, 70)), ((3,), (100001, 7)), ((0,), (4, 5))]
-STREAMED = [((1500,), (1031, 3, 1900))]
+STREAMED = [((4400,), (1031, 3, 1900))]
 
 # The kernel for static shapes, and how to make its cases.
 CASES = [
@@ -44,6 +44,9 @@ CASES = [
     *(("transpose", blocks, name) for name in ("i8", "f16", "f32", "f64", "complex<f64>")),
     ("transpose", transposes, "f32"),
     ("scatter_by_line", scatter, "f32", "assign", (700, 300), (700, 400), 1),
+    ("scatter_by_line", scatter, "f32", "assign", (3001, 70), (3001, 9), 1),
+    ("scatter_by_line", scatter, "i16", "mean", (3, 50, 9000), (1, 50, 40), 2, ALONE),
+    ("scatter_by_line", scatter, "i8", "add", (600001, 1), (600001, 1), 1),
     ("scatter_by_line", scatter, "f64", "mean", (50, 70), (2000, 70), 0, ALONE),
     ("scatter_by_line", scatter, "f32", "add", (40,), (200000,), 0, ORDERED),
     ("scatter_by_slot", scatter, "f32", "assign", (100, 67), (3000, 1), 0),

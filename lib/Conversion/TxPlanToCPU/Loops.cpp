@@ -92,6 +92,11 @@ void tx::specialize(ImplicitLocOpBuilder &b, const Loop &loop,
       [&] { specialize(b, loop, guesses.drop_front(), emit); });
 }
 
+void tx::assumeNotNegative(ImplicitLocOpBuilder &b, const Index &extent) {
+  if (!extent.isConstant())
+    LLVM::AssumeOp::create(b, (extent >= 0).materialize(b));
+}
+
 void tx::emitPrefetch(ImplicitLocOpBuilder &b, const Cursor &start,
                       unsigned access, const Index &bytes) {
   constexpr uint32_t kRead = 0, kAllLevels = 3, kData = 1;

@@ -42,6 +42,9 @@ Shape getDenseStrides(const Formula &formula);
 void specialize(ImplicitLocOpBuilder &b, const Loop &loop,
                 ArrayRef<Shape> guesses, function_ref<void(const Loop &)> emit);
 
+/// Lets LLVM check an index against `extent` with one comparison.
+void assumeNotNegative(ImplicitLocOpBuilder &b, const Index &extent);
+
 /// Asks for the `bytes` from `access` on, which will soon be needed.
 void emitPrefetch(ImplicitLocOpBuilder &b, const Cursor &start, unsigned access,
                   const Index &bytes);

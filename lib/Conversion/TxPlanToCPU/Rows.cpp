@@ -11,18 +11,18 @@ using namespace mlir::tx;
 
 /// From this length, it pays to align the stores of a row.
 static constexpr int64_t kLongRowBytes = 1024;
-/// A result this large would not stay in the caches anyway.
-static constexpr int64_t kMinStreamedBytes = int64_t(8) << 20;
-/// With more pieces, a band has more rows than hardware can follow.
-static constexpr size_t kMaxForeseenPieces = 8;
-static constexpr int64_t kPrefetchDistance = 4 * kCacheLineBytes;
+/// A result this large, with its source, would not stay in the caches anyway.
+static constexpr int64_t kMinStreamedBytes = int64_t(24) << 20;
+/// How far loops fetch ahead. Hardware alone stops at the end of each page.
+static constexpr int64_t kBytesAhead = 512, kPointsAhead = 256;
 
 namespace {
 /// What the choice of a loop depends on, beside the tile itself.
 struct Surroundings {
   /// The points of a whole row.
   Index width;
-  bool hasManyPieces;
+  /// Whether what follows a row will soon be needed, as in a concat.
+  bool hasNeighbors;
   Condition isLarge;
 };
 
@@ -87,15 +87,24 @@ private:
     row.at(offset).store(0, load(row, offset, count));
   }
 
+  void prefetch(const Row &row, const Index &offset) const {
+    emitPrefetch(b, row.at(offset), 0, 1);
+    if (!fills)
+      emitPrefetch(b, row.at(offset), 1, 1);
+  }
+
   /// The last vector overlaps the one before, in place of a scalar tail.
-  void emitVectors(const Row &row, const Index &begin, bool prefetches) const {
+  void emitVectors(const Row &row, const Index &begin, bool isLong) const {
+    Index last = bytes - kCacheLineBytes;
     auto emitNext = [&](const Index &offset) {
-      if (prefetches)
-        emitPrefetch(b, row.at(offset + kPrefetchDistance), 0, 1);
+      if (around.hasNeighbors)
+        prefetch(row, offset + kBytesAhead);
+      else if (isLong)
+        prefetch(row, min(offset + kBytesAhead, last));
       emitVector(row, offset);
     };
-    emitFor(b, begin, bytes - kCacheLineBytes, kCacheLineBytes, emitNext);
-    emitNext(bytes - kCacheLineBytes);
+    emitFor(b, begin, last, kCacheLineBytes, emitNext);
+    emitNext(last);
   }
 
   void emitMemmove(const Row &row, const Index &begin, const Index &end) const {
@@ -121,20 +130,20 @@ private:
     emitMemmove(row, end, bytes);
   }
 
+  /// A fill gains nothing from streaming.
   void emitLongRows() const {
     forEachRow([&](const Row &row) {
-      if (!fills)
-        return emitIf(
-            b, around.isLarge, [&] { emitStream(row); },
-            [&] { emitMemmove(row, 0, bytes); });
-      emitVector(row, 0);
-      emitVectors(row, findLine(row) & -elementBytes, /*prefetches=*/false);
+      emitIf(
+          b, fills ? false : around.isLarge, [&] { emitStream(row); },
+          [&] {
+            emitVector(row, 0);
+            emitVectors(row, findLine(row) & -elementBytes, /*isLong=*/true);
+          });
     });
   }
 
   void emitMediumRows() const {
-    forEachRow(
-        [&](const Row &row) { emitVectors(row, 0, around.hasManyPieces); });
+    forEachRow([&](const Row &row) { emitVectors(row, 0, /*isLong=*/false); });
   }
 
   /// Two vectors that overlap cover a row of less than twice their size.
@@ -161,6 +170,25 @@ private:
 };
 } // namespace
 
+/// Vectors do not help where stores are apart, so elements move in batches.
+static void emitStridedMove(ImplicitLocOpBuilder &b, const Formula &formula,
+                            const Cursor &row, const Loop &columns) {
+  constexpr int64_t kBatch = 8;
+  Index numBatched = columns.size & -kBatch;
+  emitFor(b, 0, numBatched, kBatch, [&](const Index &first) {
+    Cursor ahead =
+        row.advance(columns, min(first + kPointsAhead, columns.size - 1));
+    emitPrefetch(b, ahead, 0, 1);
+    emitPrefetch(b, ahead, 1, 1);
+    Cursor batch = row.advance(columns, first);
+    for (int64_t item = 0; item < kBatch; ++item)
+      formula.emitPoint(b, batch.advance(columns, item));
+  });
+  emitFor(b, numBatched, columns.size, 1, [&](const Index &column) {
+    formula.emitPoint(b, row.advance(columns, column));
+  });
+}
+
 static void emitTile(Dispatcher &dispatcher, const Formula &formula,
                      const Tile &tile, const Surroundings &around) {
   ImplicitLocOpBuilder &b = dispatcher.b;
@@ -176,6 +204,8 @@ static void emitTile(Dispatcher &dispatcher, const Formula &formula,
                        formula.getBits(0), around)
           .emit();
     forEachPoint(b, tile.origin, tile.rows, [&](const Cursor &row) {
+      if (formula.isMove() && !columns.strides[0].is(bytes))
+        return emitStridedMove(b, formula, row, columns);
       forEachIndependentPoint(dispatcher, row, columns, [&](const Cursor &at) {
         formula.emitPoint(b, at);
       });
@@ -199,8 +229,7 @@ void tx::runRows(Dispatcher &dispatcher, PieceGroup &group) {
       [&](Job &job) { group.enter(b, job); },
       [&](Job &job, const Index &begin, const Index &end) {
         Surroundings around = {job.nest.loops.back().size,
-                               group.jobs.size() > kMaxForeseenPieces,
-                               job.extras.back() != 0};
+                               group.jobs.size() > 1, job.extras.back() != 0};
         forEachTile(b, job.nest, begin, end, [&](const Tile &tile) {
           emitTile(dispatcher, formula, tile, around);
         });

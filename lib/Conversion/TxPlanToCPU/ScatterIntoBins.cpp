@@ -120,6 +120,7 @@ static void runParts(Dispatcher &dispatcher, Scatter scatter,
     Index count = loaded.extras.pop_back_val();
     Index address = loaded.extras.pop_back_val();
     along = scatter.enter(loaded, 1).front();
+    assumeNotNegative(b, scatter.getSlots().size);
     return Bins(b, scatter, address, count);
   };
   auto getLine = [&](const Job &loaded, const Index &number) {

@@ -9,6 +9,7 @@
 
 #include "Common/PieceGroup.h"
 #include "Common/Scatter.h"
+#include "Common/Steps.h"
 #include "TxPlanToCPU/Loops.h"
 
 namespace mlir::tx {
@@ -39,9 +40,11 @@ void scatterIntoBins(Dispatcher &dispatcher, const Scatter &scatter,
 void scatterBySlot(Dispatcher &dispatcher, const Scatter &scatter,
                    const ScatterLoad &load, function_ref<void()> otherwise);
 
+/// The copy that `scatterByLine` should make, which `holds` only if it should.
+LineCopy findCopyByLine(ImplicitLocOpBuilder &b, const Step &step);
 /// Runs any scatter.
 void scatterByLine(Dispatcher &dispatcher, Scatter scatter,
-                   const ScatterLoad &load);
+                   const ScatterLoad &load, const LineCopy &copy);
 
 } // namespace mlir::tx
 

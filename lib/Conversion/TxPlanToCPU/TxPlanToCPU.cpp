@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/Steps.h"
 #include "TxPlanToCPU/Schedules.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -16,11 +15,12 @@ namespace mlir::tx {
 #include "tensorx/Conversion/Passes.h.inc"
 
 static void lowerAssembles(Dispatcher &dispatcher,
-                           ArrayRef<txplan::AssembleOp> ops) {
-  auto isNeeded = [&](txplan::AssembleOp op) {
-    return !tryInterleave(dispatcher, op);
+                           ArrayRef<txplan::AssembleOp> ops,
+                           const Condition &isNeeded) {
+  auto isLeft = [&](txplan::AssembleOp op) {
+    return isNeeded & !tryInterleave(dispatcher, op);
   };
-  for (PieceGroup &group : PieceGroup::collect(dispatcher.b, ops, isNeeded)) {
+  for (PieceGroup &group : PieceGroup::collect(dispatcher.b, ops, isLeft)) {
     takeTransposes(dispatcher, group);
     runRows(dispatcher, group);
   }
@@ -34,11 +34,12 @@ ScatterLoad::ScatterLoad(Dispatcher &dispatcher, const Scatter &scatter) {
   numThreads = dispatcher.countThreads(bytes);
 }
 
-static void lowerScatter(Dispatcher &dispatcher, const Scatter &scatter) {
+static void lowerScatter(Dispatcher &dispatcher, const Scatter &scatter,
+                         const LineCopy &copy) {
   ScatterLoad load(dispatcher, scatter);
   scatterIntoBins(dispatcher, scatter, load, [&] {
     scatterBySlot(dispatcher, scatter, load,
-                  [&] { scatterByLine(dispatcher, scatter, load); });
+                  [&] { scatterByLine(dispatcher, scatter, load, copy); });
   });
 }
 
@@ -46,10 +47,11 @@ static void lowerOnHost(Dispatcher &dispatcher, const Step &step) {
   ImplicitLocOpBuilder &b = dispatcher.b;
   b.setInsertionPoint(step.getLast());
   b.setLoc(step.getLast()->getLoc());
-  lowerAssembles(dispatcher, step.assembles);
+  LineCopy copy = findCopyByLine(b, step);
+  lowerAssembles(dispatcher, step.assembles, !copy.holds);
   if (step.scatter)
     Scatter::lower(b, dispatcher.host, step.scatter, [&](Scatter &scatter) {
-      lowerScatter(dispatcher, scatter);
+      lowerScatter(dispatcher, scatter, copy);
     });
 }
 
