@@ -173,15 +173,17 @@ private:
 /// Vectors do not help where stores are apart, so elements move in batches.
 static void emitStridedMove(ImplicitLocOpBuilder &b, const Formula &formula,
                             const Cursor &row, const Loop &columns) {
-  constexpr int64_t kBatch = 8;
-  Index numBatched = columns.size & -kBatch;
-  emitFor(b, 0, numBatched, kBatch, [&](const Index &first) {
+  // Each multiple of a dynamic stride takes a register.
+  int64_t size =
+      llvm::all_of(columns.strides, std::mem_fn(&Index::isConstant)) ? 8 : 4;
+  Index numBatched = columns.size & -size;
+  emitFor(b, 0, numBatched, size, [&](const Index &first) {
     Cursor ahead =
         row.advance(columns, min(first + kPointsAhead, columns.size - 1));
     emitPrefetch(b, ahead, 0, 1);
     emitPrefetch(b, ahead, 1, 1);
     Cursor batch = row.advance(columns, first);
-    for (int64_t item = 0; item < kBatch; ++item)
+    for (int64_t item = 0; item < size; ++item)
       formula.emitPoint(b, batch.advance(columns, item));
   });
   emitFor(b, numBatched, columns.size, 1, [&](const Index &column) {

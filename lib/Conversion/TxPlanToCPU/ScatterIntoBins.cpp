@@ -47,8 +47,8 @@ public:
       bin.store(Count, toWord(b, 0));
     });
     Index each = ceilDiv(along.size, numParts), begin = task % numParts * each;
-    emitFor(b, begin, min(begin + each, along.size), 1, [&](Index position) {
-      Cursor at = line.advance(along, position);
+    Loop part = {min(each, along.size - begin), along.strides};
+    forEachPoint(b, line.advance(along, begin), part, [&](const Cursor &at) {
       auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
       Cursor bin = getFirst(task).advance(getSlots(), slot);
       emitIf(b, isValid, [&] {
