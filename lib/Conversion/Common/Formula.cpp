@@ -14,6 +14,7 @@ using namespace mlir::tx;
 Formula::Formula(ValueRange buffers, unsigned firstSource,
                  ArrayRef<Output> outputs)
     : types(llvm::map_range(buffers.getTypes(), txplan::getBodyType)),
+      counters(llvm::map_range(buffers.getTypes(), llvm::IsaPred<IndexType>)),
       firstSource(firstSource), outputs(outputs),
       captures(llvm::map_to_vector(outputs, std::mem_fn(&Output::body))) {}
 
@@ -36,7 +37,8 @@ bool Formula::isEquivalent(const Formula &other) const {
   if (isMove() && other.isMove())
     return getBits(0) == other.getBits(0);
   IRMapping twins;
-  if (types != other.types || !captures.match(other.captures, twins))
+  if (types != other.types || counters != other.counters ||
+      !captures.match(other.captures, twins))
     return false;
   auto areTwins = [&](Value own, Value theirs) {
     return success(twins.lookupOrNull(own) == theirs);

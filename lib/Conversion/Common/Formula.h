@@ -31,7 +31,7 @@ public:
   unsigned getNumAccesses() const { return types.size(); }
   auto getSources() const { return llvm::seq(firstSource, getNumAccesses()); }
   /// Whether the access gives a coordinate, and not an element in memory.
-  bool isCounter(unsigned access) const { return types[access].isIndex(); }
+  bool isCounter(unsigned access) const { return counters[access]; }
   IntegerType getBits(unsigned access) const {
     return getBitsType(types[access]);
   }
@@ -65,6 +65,7 @@ public:
 
 private:
   SmallVector<Type> types;
+  SmallVector<bool> counters;
   unsigned firstSource;
   SmallVector<Output, 1> outputs;
   Captures captures;
