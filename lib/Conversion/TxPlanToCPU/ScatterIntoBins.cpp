@@ -54,7 +54,8 @@ public:
       emitIf(b, isValid, [&] {
         bin.store(Sum,
                   scatter.emitCombine(loadSum(bin), scatter.loadUpdate(at)));
-        bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
+        if (!isPlainSum())
+          bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
       });
     });
   }
@@ -85,6 +86,11 @@ private:
   static constexpr int64_t kWordBytes = sizeof(int64_t);
 
   bool hasFinish() const { return !scatter.op.getFinish().empty(); }
+  /// Then a bin that still has the identity can pass for one that was not hit.
+  bool isPlainSum() const {
+    return scatter.op.getKind() == txplan::Combiner::Add && !hasFinish() &&
+           !scatter.op.getResets();
+  }
   Loop getSlots() const {
     return {scatter.getSlots().size, Shape(2, getBinBytes(scatter))};
   }
@@ -97,7 +103,11 @@ private:
     return bin.load(Sum, scatter.getBits());
   }
   Index loadCount(const Cursor &bin) const {
-    return toIndex(b, bin.load(Count, b.getI64Type()));
+    if (!isPlainSum())
+      return toIndex(b, bin.load(Count, b.getI64Type()));
+    Value differs = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne,
+                                         loadSum(bin), scatter.emitIdentity());
+    return select({b, differs}, 1, 0);
   }
 
   ImplicitLocOpBuilder &b;
