@@ -54,10 +54,19 @@ def wait_for_torch() -> None:
 
 
 def prepare(work: Workload) -> tuple[list[torch.Tensor], torch.Tensor | None]:
-    """Each runner gets its own memory to write."""
     if work.in_place:
-        return [work.inputs[0].clone(), *work.inputs[1:]], None
-    return work.inputs, work.inputs[0].new_empty(tuple(work.result[0]), dtype=work.result[1])
+        return [work.destination, *work.inputs[1:]], None
+    return work.inputs, work.destination
+
+
+def run_afresh(work: Workload, runner: Runner) -> torch.Tensor:
+    if work.in_place:
+        work.destination.copy_(work.inputs[0])
+    else:
+        get_memory(work.destination).fill_(77)
+    result: torch.Tensor = runner.call()
+    runner.wait()
+    return result.clone()
 
 
 def ours(work: Workload, dynamic: bool = False) -> Runner:
@@ -124,10 +133,9 @@ PEERS: dict[str, Callable[[Workload], Runner | None]] = {
 
 
 def check(work: Workload, runner: Runner) -> None:
-    """Compares our first result with PyTorch's. Moved data must keep its bits."""
-    actual = runner.call()
-    runner.wait()
-    expected = eager(work).call() if work.expected is None else work.expected
+    """Compares our result with PyTorch's. Moved data must keep its bits."""
+    actual = run_afresh(work, runner)
+    expected = run_afresh(work, eager(work)) if work.expected is None else work.expected
     if work.tolerance:
         error = (actual.double() - expected.double()).norm() / expected.double().norm()
         assert error <= work.tolerance, f"the result is off by {error:.2g}"

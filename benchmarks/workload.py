@@ -1,6 +1,7 @@
 """What a workload is: a program of ours, and the same work for each peer."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -37,6 +38,11 @@ class Workload:
     # For results that depend on the order or the precision of sums.
     tolerance: float = 0
     expected: torch.Tensor | None = None
+
+    @functools.cached_property
+    def destination(self) -> torch.Tensor:
+        """All runners write the same memory, since its place in the caches changes their times."""
+        return self.inputs[0].new_empty(tuple(self.result[0]), dtype=self.result[1])
 
     def write(self, dynamic: bool) -> str:
         def spell(shape: Shape, dtype: torch.dtype) -> str:
