@@ -91,10 +91,7 @@ private:
     return countSlabRows() * (problem.columns + Slab::kSpareColumns) * bytes;
   }
 
-  /// LAPACK's Hermitian reduction takes half the operations.
-  bool suitsSlabs() const {
-    return countSlabBytes() <= kMaxSlabBytes / (problem.isHermitian ? 8 : 1);
-  }
+  bool suitsSlabs() const { return countSlabBytes() <= kMaxSlabBytes; }
 
   /// What a copy would move in the time that `count` reductions take.
   int64_t weigh(int64_t count) const {
@@ -140,10 +137,11 @@ private:
 
   void computeInSlabs() {
     // The parts do not depend on the threads, and so neither does the rounding.
-    constexpr int64_t kMaxParts = 16, kMinSlabsPerPart = 2;
-    int64_t count = problem.numMatrices;
-    int64_t numParts =
-        std::min(problem.rows / countSlabRows() / kMinSlabsPerPart, kMaxParts);
+    constexpr int64_t kMaxParts = 16;
+    int64_t count = problem.numMatrices, numParts = 1;
+    while (numParts < kMaxParts &&
+           problem.rows / numParts >= 3 * countSlabRows())
+      numParts *= 2;
     if (numParts > count)
       return forEachMatrix(0, count, [&](int64_t matrix, uint64_t largest) {
         computeInParts(matrix, largest, numParts);

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-// Each step reads and writes the rest of the matrix only once: a column takes
-// the last step's reflection from the right, this step's from the left, and
-// adds to the next one from the right.
+// Each step reads and writes the rest of the matrix only once. A column takes
+// the update that the last step left pending, while it adds to the sums of this
+// one.
 
 #include "cpu/Simd.h"
 #include "cpu/SimdRanks.h"
@@ -56,11 +56,17 @@ public:
   void shorten() {
     if (slab.numRows <= columns)
       return;
-    clearPastRows();
+    prepare();
     for (int step = 0; step < columns; ++step) {
-      Reflection<Number> reflection = startLeft(step);
+      Run *pivot = getColumn(step), factor = spread(right[step]);
+      for (int run = step / kLanes; run < countRuns(); ++run)
+        pivot[run] = pivot[run] - pending[run] * factor;
+      Reflection<Number> reflection = startLeft(pivot, step);
       sweep</*IsTwoSided=*/false>(reflection, step);
-      set(getColumn(step), step, reflection.image);
+      for (int run = step / kLanes; run < countRuns(); ++run)
+        pending[run] = left[run];
+      set(pending, step, {});
+      set(pivot, step, reflection.image);
       for (int row = step + 1; row < columns; ++row)
         set(getColumn(step), row, {});
     }
@@ -68,6 +74,15 @@ public:
   }
 
   void writeRanks() {
+    if (problem.isHermitian) {
+      tridiagonalize();
+      return tensorx::runtime::writeRanks<HostMemory>(
+          problem, slab.matrix,
+          Tridiagonal<HostMemory>{columns, reinterpret_cast<uint64_t>(band),
+                                  reinterpret_cast<uint64_t>(band + columns),
+                                  sizeof(Real) == sizeof(double)},
+          slab.largest);
+    }
     // From this shape on, QR and then a square matrix take fewer operations.
     if (slab.numRows * 3 >= columns * 5)
       shorten();
@@ -107,34 +122,60 @@ private:
     return sums[0];
   }
 
-  void load(int64_t top, int count) {
-    // With these as constants, readEntry is a plain load.
-    RankProblem known = problem;
-    known.input.isDouble = sizeof(typename Types::Input) == sizeof(double);
-    known.isComplex = kParts == 2;
-    uint64_t address = getMatrixAddress(problem, slab.matrix);
-    Scale scale(slab.largest);
-    constexpr int kTile = 64;
-    for (int first = 0, filled = slab.numRows; first < count; first += kTile)
-      for (int column = 0; column < columns; ++column)
-        for (int row = first; row < first + kTile && row < count; ++row)
-          set(getColumn(column), filled + row,
-              toNumber<Number>(
-                  readEntry<HostMemory>(known, address, top + row, column),
-                  scale));
-    slab.numRows += count;
+  /// Reads a whole run of a column.
+  Run loadRun(uint64_t address, Vector first, Vector second) const {
+    Vector parts[kParts];
+    for (int part = 0; part < kParts; ++part)
+      for (int lane = 0; lane < kLanes; ++lane)
+        parts[part][lane] = HostMemory::at<typename Types::Input>(
+            address + lane * problem.rowStride)[part];
+    return Field<Run>::make(parts[0] * first * second,
+                            parts[kParts - 1] * first * second);
   }
 
-  void clearPastRows() {
+  /// Of a Hermitian matrix, it loads the runs from those of the diagonal down.
+  void load(int64_t top, int count) {
+    uint64_t address = getMatrixAddress(problem, slab.matrix);
+    Scale scale(slab.largest ? slab.largest : getMagnitudeBits({1, 0}));
+    Vector first = Vector{} + static_cast<Real>(scale.first);
+    Vector second = Vector{} + static_cast<Real>(scale.second);
+    int end = slab.numRows + count;
+    for (int row = slab.numRows; row < end;) {
+      int64_t given = top + (row - slab.numRows);
+      int stop =
+          (row / kLanes + 1) * kLanes < end ? (row / kLanes + 1) * kLanes : end;
+      int numWhole = stop - row < kLanes   ? 0
+                     : problem.isHermitian ? row
+                                           : columns;
+      for (int column = 0; column < numWhole; ++column)
+        getColumn(column)[row / kLanes] = loadRun(
+            address + given * problem.rowStride + column * problem.columnStride,
+            first, second);
+      for (int column = numWhole;
+           column < (problem.isHermitian ? stop : columns); ++column)
+        for (int own = row; own < stop; ++own)
+          set(getColumn(column), own,
+              toNumber<Number>(readEntry<HostMemory>(problem, address,
+                                                     given + (own - row),
+                                                     column),
+                               scale));
+      row = stop;
+    }
+    slab.numRows = end;
+  }
+
+  /// Fills the last runs with zeros, and leaves no update pending.
+  void prepare() {
     for (int column = 0; column < columns; ++column)
       for (int row = slab.numRows; row % kLanes != 0; ++row)
         set(getColumn(column), row, {});
+    for (int run = 0; run < countRuns(); ++run)
+      pending[run] = next[run] = reinterpret_cast<Run *>(right)[run] = Run{};
   }
 
-  /// Puts the vector of the reflection for column `step` in `left`, with zeros
-  /// above its head, so that whole runs can be reflected.
-  Reflection<Number> startLeft(int step) {
-    const Run *pivot = getColumn(step);
+  /// Puts the vector of the reflection for `pivot` in `left`, with zeros above
+  /// its head at row `step`, so that whole runs can be reflected.
+  Reflection<Number> startLeft(const Run *pivot, int step) {
     int first = step / kLanes;
     for (int run = first; run < countRuns(); ++run)
       left[run] = pivot[run];
@@ -159,16 +200,15 @@ private:
     Run *lines = getColumn(first), factors[Count], sums[Count] = {};
     const Run *vector = left, *last = pending;
     const int begin = step / kLanes, end = countRuns(), apart = pitch;
-    for (int line = 0; IsTwoSided && line < Count; ++line)
+    for (int line = 0; line < Count; ++line)
       factors[line] = spread(right[first + line]);
     for (int run = begin; run < end; ++run) {
       Run entry = Field<Run>::conjugate(vector[run]);
-      Run share = IsTwoSided ? last[run] : Run{};
+      Run share = last[run];
 #pragma GCC unroll 4
       for (int line = 0; line < Count; ++line) {
-        Run cell = lines[line * apart + run];
-        if (IsTwoSided)
-          lines[line * apart + run] = cell = cell - share * factors[line];
+        Run cell = lines[line * apart + run] - share * factors[line];
+        lines[line * apart + run] = cell;
         sums[line] = sums[line] + entry * cell;
       }
     }
@@ -176,27 +216,27 @@ private:
     Run weights[Count];
     for (int line = 0; line < Count; ++line) {
       Number factor = addLanes(sums[line]) * reflection.weight;
-      factors[line] = spread(factor);
-      if (!IsTwoSided)
-        continue;
       Number entry = get(lines + line * apart, step) - factor * reflection.head;
-      right[first + line] = entry;
+      right[first + line] = IsTwoSided ? entry : factor;
+      if (!IsTwoSided) {
+        set(lines + line * apart, step, entry);
+        continue;
+      }
+      factors[line] = spread(factor);
       // The first column's weight is the head, which is not known yet.
       weights[line] = spread(
           first + line > step + 1 ? Field<Number>::conjugate(entry) : Number{});
     }
     Run *products = next;
-    for (int run = begin; run < end; ++run) {
-      Run entry = vector[run], product = IsTwoSided ? products[run] : Run{};
+    for (int run = begin; IsTwoSided && run < end; ++run) {
+      Run entry = vector[run], product = products[run];
 #pragma GCC unroll 4
       for (int line = 0; line < Count; ++line) {
         Run cell = lines[line * apart + run] - entry * factors[line];
         lines[line * apart + run] = cell;
-        if (IsTwoSided)
-          product = product + cell * weights[line];
+        product = product + cell * weights[line];
       }
-      if (IsTwoSided)
-        products[run] = product;
+      products[run] = product;
     }
   }
 
@@ -229,17 +269,90 @@ private:
   }
 
   void bidiagonalize() {
-    clearPastRows();
-    for (int run = 0; run < countRuns(); ++run)
-      pending[run] = next[run] = Run{};
-    for (int column = 0; column < columns; ++column)
-      right[column] = Number{};
+    prepare();
     for (int step = 0; step < columns; ++step) {
-      Reflection<Number> reflection = startLeft(step);
+      Reflection<Number> reflection = startLeft(getColumn(step), step);
       band[2 * step] = reflection.length;
       sweep</*IsTwoSided=*/true>(reflection, step);
       if (step + 1 < columns)
         band[2 * step + 1] = startRight(step);
+    }
+  }
+
+  /// Takes the last step's update, `A -= v w' + w v'`, off `Count` columns, and
+  /// adds their part of `A * left` to `next`. Below the run of the diagonal, an
+  /// entry also stands for its mirror image.
+  template <int Count>
+  TX_INLINE void updateHermitian(const Run *v, const Run *w, int first) {
+    Run *lines = getColumn(first), *products = next;
+    const Run *vector = left;
+    const int begin = first / kLanes, end = countRuns(), apart = pitch;
+    Run ofV[Count], ofW[Count], ofLeft[Count], mirrored[Count] = {};
+    for (int line = 0; line < Count; ++line) {
+      ofV[line] = spread(Field<Number>::conjugate(get(v, first + line)));
+      ofW[line] = spread(Field<Number>::conjugate(get(w, first + line)));
+      ofLeft[line] = spread(get(vector, first + line));
+    }
+    auto update = [&](int run, Run weight) {
+      Run product = products[run], ownV = v[run], ownW = w[run];
+#pragma GCC unroll 2
+      for (int line = 0; line < Count; ++line) {
+        Run cell =
+            lines[line * apart + run] - ownV * ofW[line] - ownW * ofV[line];
+        lines[line * apart + run] = cell;
+        product = product + cell * ofLeft[line];
+        mirrored[line] = mirrored[line] + Field<Run>::conjugate(cell) * weight;
+      }
+      products[run] = product;
+    };
+    update(begin, Run{});
+    for (int run = begin + 1; run < end; ++run)
+      update(run, vector[run]);
+    for (int line = 0; line < Count; ++line)
+      set(products, first + line,
+          get(products, first + line) + addLanes(mirrored[line]));
+  }
+
+  /// Turns the product in `next` into the `w` of this step's update.
+  void finishHermitian(Run *v, Run *w, Real weight, int head) {
+    int first = head / kLanes;
+    for (int row = first * kLanes; row < head; ++row)
+      set(next, row, {});
+    Run inner = {};
+    for (int run = first; run < countRuns(); ++run)
+      inner = inner + Field<Run>::conjugate(left[run]) * next[run];
+    Run half = spread(addLanes(inner) * (weight / 2));
+    for (int run = first; run < countRuns(); ++run) {
+      v[run] = left[run];
+      w[run] = (next[run] - left[run] * half) * (Vector{} + weight);
+      next[run] = Run{};
+    }
+  }
+
+  /// Leaves the diagonal in `band`, and then the magnitudes beside it.
+  void tridiagonalize() {
+    prepare();
+    Run *v = reinterpret_cast<Run *>(right), *w = pending;
+    for (int step = 0; step < columns; ++step) {
+      Run *pivot = getColumn(step);
+      Run ofV = spread(Field<Number>::conjugate(get(v, step)));
+      Run ofW = spread(Field<Number>::conjugate(get(w, step)));
+      for (int run = step / kLanes; run < countRuns(); ++run)
+        pivot[run] = pivot[run] - v[run] * ofW - w[run] * ofV;
+      band[step] = getPart(pivot, step, 0);
+      int column = step + 1;
+      if (column == columns)
+        break;
+      Reflection<Number> reflection = startLeft(pivot, column);
+      band[columns + step] = reflection.length;
+      // A pair of columns must share the run of their diagonal.
+      while (column < columns) {
+        bool isPair = column % 2 == 0 && column + 1 < columns;
+        isPair ? updateHermitian<2>(v, w, column)
+               : updateHermitian<1>(v, w, column);
+        column += isPair ? 2 : 1;
+      }
+      finishHermitian(v, w, reflection.weight, step + 1);
     }
   }
 

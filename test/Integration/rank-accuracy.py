@@ -33,7 +33,8 @@ else:
     shapes += [(2, 3, 30000, ALL), (1, 5000, 70, ALL), (1, 200, 9000, REAL), (2, 330, 200, REAL)]
     shapes += [(1, 1300, 430, ["complex<f64>"]), (1, 730, 725, ["complex<f64>"])]
     shapes += [(140, 250, 250, ["f32"])] * (target == "cuda")
-shapes += [(1, 1024, 1024, ["f32"])]
+# Only as Hermitian matrices, which go to cuSOLVER or LAPACK.
+shapes += [(1, 1024, 1024, ["f32", "f64", "complex<f32>"])]
 
 rng, worst, total = np.random.default_rng(7), {}, 0
 for name in ALL:
