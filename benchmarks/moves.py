@@ -26,7 +26,7 @@ def concat(shapes: list[Shape], axis: int, element: str) -> Workload:
         f": ({', '.join(f'!t{n}' for n in numbers)}) -> !r",
         (shape, ELEMENTS[element]),
         traffic=2 * sum(part.nbytes for part in parts),
-        torch=lambda *parts, out: torch.cat(parts, axis, out=out),
+        pytorch=lambda *parts, out: torch.cat(parts, axis, out=out),
         jax=with_jax,
         numpy=lambda *parts, out: np.concatenate(parts, axis, out=out),
         # Inductor takes many minutes to compile more.
@@ -56,7 +56,7 @@ def set_value(shape: Shape, key: tuple[slice, ...], element: str, value: str = "
         # Memory is read before a part of it is written.
         traffic=v.nbytes + (2 * x.nbytes if abs(step) > 1 else written),
         # PyTorch has no negative steps.
-        torch=assign if step != -1 else lambda x, v, out: x.copy_(v.flip(-1)),
+        pytorch=assign if step != -1 else lambda x, v, out: x.copy_(v.flip(-1)),
         jax=lambda x, v: x.at[key].set(v),
         numpy=assign,
         in_place=True,
@@ -127,7 +127,7 @@ def rotary(batch: int, tokens: int) -> Workload:
         program,
         (shapes[0], torch.bfloat16),
         traffic=2 * inputs[1].nbytes if tokens > 1 else 0,
-        torch=with_torch,
+        pytorch=with_torch,
         jax=with_jax,
         in_place=True,
         tolerance=0.02,

@@ -18,6 +18,12 @@ func.func @main(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>) -> tensor<?x?xf32> {
   return %r : tensor<?x?xf32>
 }
 """
+SCATTER = """!t = tensor<?x?xf32>
+func.func @main(%x: !t {tx.in_place = 0}, %i: tensor<?x?xi64>, %v: !t) -> !t {
+  %r = tx.put_along_axis axis(0) reduce(add) %x, %i, %v : (!t, tensor<?x?xi64>, !t) -> !t
+  return %r : !t
+}
+"""
 ROUNDS, CALLS = 41, 2000
 
 
@@ -49,6 +55,7 @@ def time_first_calls() -> None:
         "put_along_axis": lambda: tensorx.put_along_axis(x, indices, x, 1, "add"),
         "matrix_rank": lambda: tensorx.matrix_rank(x),
         "concat, for a GPU": lambda: tensorx.compile(APPEND, "cuda"),
+        "scatter, for a GPU": lambda: tensorx.compile(SCATTER, "cuda"),
     }
     for name, call in calls.items():
         start = time.perf_counter()

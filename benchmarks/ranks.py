@@ -28,7 +28,7 @@ def rank(shape: Shape, element: str, hermitian: bool = False) -> Workload:
         f"%r = tx.matrix_rank %a0 {'{hermitian}' if hermitian else ''} : (!t0) -> !r",
         (batch, torch.int64),
         traffic=0,
-        torch=lambda x, out: torch.linalg.matrix_rank(x, hermitian=hermitian),
+        pytorch=lambda x, out: torch.linalg.matrix_rank(x, hermitian=hermitian),
         jax=with_jax,
         numpy=lambda x, out: np.linalg.matrix_rank(x, hermitian=hermitian),
         can_compile=False,

@@ -58,7 +58,7 @@ def measure(case: Case, target: str, peers: list[str], rate: float, seconds: flo
         rivals["dynamic"] = runners.ours(work, dynamic=True)
     for runner in rivals.values():
         runners.check(work, runner)
-    rivals |= {name: runner for name in peers if (runner := runners.PEERS[name](work))}
+    rivals |= {name: peer for name in peers if (peer := runners.PEERS[name](work))}
     times = runners.time_in_turns(rivals, seconds)
     ours, dynamic = times.pop("static"), times.pop("dynamic", None)
     return report.Row(case.name, case.description, work.traffic / rate, ours, dynamic, times)

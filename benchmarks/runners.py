@@ -78,14 +78,14 @@ def ours(work: Workload, dynamic: bool = False) -> Runner:
 
 def eager(work: Workload) -> Runner:
     inputs, out = prepare(work)
-    return Runner(functools.partial(work.torch, *inputs, out=out), wait_for_torch)
+    return Runner(functools.partial(work.pytorch, *inputs, out=out), wait_for_torch)
 
 
 def inductor(work: Workload) -> Runner | None:
     if not work.can_compile:
         return None
     torch.compiler.reset()
-    compiled = torch.compile(work.torch, dynamic=False)
+    compiled = torch.compile(work.pytorch, dynamic=False)
     return Runner(functools.partial(compiled, *prepare(work)[0], out=None), wait_for_torch)
 
 
@@ -114,7 +114,7 @@ def xla(work: Workload) -> Runner | None:
     wait_for_torch()
     dense = (x if x.is_contiguous() else x.T for x in work.inputs)
     arrays = [jax.numpy.array(jax.dlpack.from_dlpack(x), copy=True) for x in dense]
-    last = [None]
+    last: list[Any] = [None]
 
     def call() -> None:
         last[0] = function(*arrays)

@@ -63,7 +63,7 @@ def scatter(
         ": (!t0, !t1, !t2) -> !r",
         (x.shape, x.dtype),
         traffic=indices.nbytes + values.nbytes + x.nbytes * (2 if reads_x else 1),
-        torch=with_torch,
+        pytorch=with_torch,
         jax=with_jax,
         numpy=with_numpy if reduce != "mean" and x.dtype != torch.bfloat16 else None,
         in_place=in_place,

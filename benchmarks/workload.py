@@ -30,7 +30,7 @@ class Workload:
     # The fewest bytes that must move, or 0 where that is not the limit.
     traffic: int
     # For PyTorch and NumPy, these take the inputs and a preallocated result, or None.
-    torch: Callable[..., Any]
+    pytorch: Callable[..., Any]
     jax: Callable[..., Any] | None = None
     numpy: Callable[..., Any] | None = None
     in_place: bool = False

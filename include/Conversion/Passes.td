@@ -97,7 +97,8 @@ def ConvertTxPlanToGPUPass : Pass<"convert-txplan-to-gpu", "::mlir::ModuleOp"> {
   let description = [{
     Each becomes one or more `gpu.launch_func` of kernels in a single
     `gpu.module`. A kernel's only parameter is a table that is passed by value,
-    and holds what is not known at compile time. Equal kernels are shared.
+    and holds what is not known at compile time. Equal kernels are shared,
+    and ops that do not depend on each other share a launch.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "\"sm_80\"",

@@ -132,7 +132,8 @@ struct Reflection {
     length = isNeeded ? getRoot(size * size + tail) : size;
     head = phase * (size + length);
     weight = isNeeded ? one / (length * (size + length)) : Real{};
-    image = phase * (isNeeded ? -length : length);
+    image = phase * (isNeeded ? -length : Real{}) +
+            first * (isNeeded ? Real{} : one);
   }
 
   /// How much of the vector to take from a line. `product` is the sum over its

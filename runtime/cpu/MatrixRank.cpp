@@ -76,7 +76,7 @@ private:
 
   /// Lanes pay when most of them are in use, or when a column cannot fill one.
   bool suitsLanes() const {
-    return countLaneBytes() <= kMaxLaneBytes &&
+    return problem.rows <= kMaxLaneBytes && countLaneBytes() <= kMaxLaneBytes &&
            (problem.numMatrices * 2 >= lanes || problem.rows <= 2 * lanes);
   }
 
@@ -91,7 +91,10 @@ private:
     return countSlabRows() * (problem.columns + Slab::kSpareColumns) * bytes;
   }
 
-  bool suitsSlabs() const { return countSlabBytes() <= kMaxSlabBytes; }
+  bool suitsSlabs() const {
+    return problem.columns <= kMaxSlabBytes &&
+           countSlabBytes() <= kMaxSlabBytes;
+  }
 
   /// What a copy would move in the time that `count` reductions take.
   int64_t weigh(int64_t count) const {
@@ -166,8 +169,9 @@ private:
           makeSlab(matrix, largest, works.emplace_back(countSlabBytes())));
     context.threads.run(numParts, weigh(1), [&](int64_t begin, int64_t end) {
       for (int64_t part = begin; part < end; ++part) {
-        slabCode.takeRows(slabs[part], problem.rows * part / numParts,
-                          problem.rows * (part + 1) / numParts);
+        int64_t share = (problem.rows - 1) / numParts + 1;
+        slabCode.takeRows(slabs[part], share * part,
+                          std::min(share * (part + 1), problem.rows));
         slabCode.shorten(slabs[part]);
       }
     });
@@ -179,6 +183,7 @@ private:
   void computeByLapack(bool usesFullSolver) {
     // On larger matrices OpenBLAS uses threads of its own.
     constexpr int64_t kMaxEntriesForThreads = 8192;
+    LapackSolver::checkSize(problem.rows, problem.columns);
     int64_t count = problem.numMatrices;
     bool isSmall = problem.getNumEntries() <= kMaxEntriesForThreads;
     context.threads.run(
@@ -207,6 +212,5 @@ void runtime::computeRanksOnHost(TxContext &context, const RankProblem &problem,
       storeRank<HostMemory>(problem, result, 0);
     return;
   }
-  LapackSolver::checkSize(problem.rows, problem.columns);
   HostRanks(context, problem).run(usesFullSolver);
 }

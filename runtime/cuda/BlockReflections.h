@@ -130,6 +130,8 @@ struct Lines {
       for (int distance = 1; distance < kWarpSize; distance *= 2)
         sums = {sums.product + readLane(sums.product, lane ^ distance),
                 sums.tail + readLane(sums.tail, lane ^ distance)};
+      // Shuffles do not order the loads of the head before its store.
+      syncWarp();
       Reflection<Number> reflection = finish(line, head, sums, lane, kWarpSize);
       if (line == 0 && lane == 0)
         keep(reflection);

@@ -32,6 +32,8 @@ batch.add(plain, [many], many.sum((1, 2)).astype(np.int64))
 diagonal = np.diag([8, 4, 0.5, 1e-9]).astype(np.float32)
 tol = "tx.matrix_rank {0} tol({1}) : {signature}"
 batch.add(tol, [diagonal, np.array([-1, 0, 0.5, 0.4999, 8, np.nan])], np.array([4, 4, 2, 3, 0, 0]))
+# QR comes first here, and must leave the diagonal as it is.
+batch.add(tol, [np.eye(400, 40) * (9 + 40j), np.array(41.0)], np.array(0))
 # In the input's type, this tolerance is 0.5.
 batch.add(tol, [diagonal, np.array(0.5 - 1e-12)], np.array(2))
 atol = "tx.matrix_rank {0} atol({1}) : {signature}"

@@ -18,8 +18,8 @@ namespace mlir::tx {
 #include "tensorx/Conversion/Passes.h.inc"
 
 /// LLVM's optimizer and register allocator take more than linear time, and an
-/// entry point this long is only the bookkeeping of very many operands.
-static constexpr int64_t kMaxOptimizedOps = 5000;
+/// entry point this long is only bookkeeping, of many operands or schedules.
+static constexpr int64_t kMaxOptimizedOps = 1000;
 
 static void finishFunction(LLVM::LLVMFuncOp function) {
   if (function.isExternal())

@@ -3,6 +3,8 @@
 import numpy as np
 
 FAMILIES = ("low rank", "graded", "kahan", "hilbert", "repeated", "zeros", "scaled", "diagonal")
+# The rounding errors of its sums all have one sign.
+FAMILIES += ("constant",)
 
 
 def draw(rng, shape, is_complex):
@@ -29,8 +31,8 @@ def make(rng, family, rows, columns, is_complex, hermitian, eps):
         return 1 / (row + column + rng.uniform(1, 3))
     if family == "diagonal":
         return (row == column) * eps ** rng.uniform(0, 1.5, (rows, 1))
-    if family == "zeros":
-        return np.zeros((rows, columns))
+    if family in ("zeros", "constant"):
+        return np.full((rows, columns), rng.random() * (family == "constant"))
     picks, kept = rng.integers(0, max(rank, 1), rows), rng.random(rows) < 0.8
     matrix = draw(rng, (rows, columns), is_complex)
     if hermitian:
@@ -39,10 +41,10 @@ def make(rng, family, rows, columns, is_complex, hermitian, eps):
 
 
 def make_batch(rng, count, rows, columns, dtype, hermitian):
-    is_complex, eps, first = np.dtype(dtype).kind == "c", np.finfo(dtype).eps, rng.integers(8)
+    is_complex, eps, first = np.dtype(dtype).kind == "c", np.finfo(dtype).eps, rng.integers(9)
     families = [FAMILIES[(first + number) % len(FAMILIES)] for number in range(count)]
     if count < 4:
-        families = rng.choice(["low rank", "graded", "scaled"], count)
+        families = rng.choice(["low rank", "graded", "scaled", "constant"], count)
     matrices = [make(rng, one, rows, columns, is_complex, hermitian, eps) for one in families]
     return np.array(matrices).astype(dtype)
 

@@ -23,7 +23,7 @@ def ExportFunctionsPass : Pass<"txplan-export-functions", "::mlir::ModuleOp"> {
 }
 
 def FusePass : Pass<"txplan-fuse", "::mlir::func::FuncOp"> {
-  let summary = "Splice producers into the `txplan.assemble` that reads them";
+  let summary = "Splice producers into the assemble or scatter that reads them";
   let description = [{
     Slices, fills and elementwise bodies are computed where they are read. A
     concat or an update that is only moved on is written at its final place.
