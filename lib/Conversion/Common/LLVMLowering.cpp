@@ -38,6 +38,12 @@ LogicalResult tx::convert(Operation *root, const ConversionTarget &target,
   return applyPartialConversion(root, target, std::move(patterns), config);
 }
 
+void tx::reconcileCasts(Operation *root) {
+  SmallVector<UnrealizedConversionCastOp> casts;
+  root->walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
+  reconcileUnrealizedCasts(casts);
+}
+
 LogicalResult tx::lowerControlFlow(Operation *root) {
   ConversionTarget target(*root->getContext());
   target.addIllegalDialect<scf::SCFDialect>();

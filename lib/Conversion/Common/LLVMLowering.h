@@ -30,6 +30,9 @@ void populateScalarPatterns(LLVMTypeConverter &converter,
 LogicalResult convert(Operation *root, const ConversionTarget &target,
                       RewritePatternSet patterns);
 
+/// Removes the casts that one conversion has left for the next.
+void reconcileCasts(Operation *root);
+
 } // namespace mlir::tx
 
 #endif // TENSORX_LIB_CONVERSION_COMMON_LLVMLOWERING_H

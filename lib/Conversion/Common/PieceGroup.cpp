@@ -160,6 +160,29 @@ void PieceGroup::enter(ImplicitLocOpBuilder &b, Job &job) {
   formula.enter(b, job.extras);
 }
 
+std::optional<unsigned> PieceGroup::findTransposedSource() const {
+  if (mayTranspose && isArranged && formula.getNumOutputs() == 1)
+    for (unsigned access : formula.getSources())
+      if (!formula.isCounter(access))
+        return access;
+  return std::nullopt;
+}
+
+Job tx::cutIntoSquares(Job job, int64_t side, int64_t slack) {
+  size_t numLoops = job.nest.loops.size();
+  for (size_t loop : {numLoops - 2, numLoops - 1}) {
+    Shape counter(numLoops);
+    counter[loop] = 1;
+    job.nest.addAccess(0, counter);
+  }
+  for (Loop &loop : MutableArrayRef(job.nest.loops).take_back(2)) {
+    job.push(loop);
+    loop.size = loop.size - slack;
+    loop = loop.coarsen(side);
+  }
+  return job;
+}
+
 Condition tx::findTransposition(LoopNest &nest, unsigned access,
                                 int64_t bytes) {
   auto isContiguous = [&](const Loop &loop) {

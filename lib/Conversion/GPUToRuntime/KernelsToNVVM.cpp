@@ -69,9 +69,7 @@ struct ConvertKernelsToNVVM
         failed(convert(module, target, std::move(patterns))))
       return signalPassFailure();
 
-    SmallVector<UnrealizedConversionCastOp> casts;
-    module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
-    reconcileUnrealizedCasts(casts);
+    reconcileCasts(module);
 
     // As a grid constant, a table is read in place, and not copied by each
     // thread.

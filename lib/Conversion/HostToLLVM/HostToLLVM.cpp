@@ -51,9 +51,7 @@ struct ConvertHostToLLVM : impl::ConvertHostToLLVMPassBase<ConvertHostToLLVM> {
                        std::move(patterns))))
       return signalPassFailure();
 
-    SmallVector<UnrealizedConversionCastOp> casts;
-    module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
-    reconcileUnrealizedCasts(casts);
+    reconcileCasts(module);
     WalkResult result = module.walk([&](Operation *op) -> WalkResult {
       if (op != module && !isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()))
         return op->emitOpError("cannot be lowered to the LLVM dialect");

@@ -51,22 +51,9 @@ public:
 
   int64_t getBlockBytes() const { return side * side * bytes; }
 
-  /// Turns the last two loops into loops over blocks, with a counter for each.
-  /// The last block also takes a rest that is too small for a square.
-  Job cut(Job job) const {
-    size_t numLoops = job.nest.loops.size();
-    for (size_t loop : {numLoops - 2, numLoops - 1}) {
-      Shape counter(numLoops);
-      counter[loop] = 1;
-      job.nest.addAccess(0, counter);
-    }
-    for (Loop &loop : MutableArrayRef(job.nest.loops).take_back(2)) {
-      job.push(loop);
-      loop.size = loop.size - (lanes - 1);
-      loop = loop.coarsen(side);
-    }
-    return job;
-  }
+  /// The last block also takes a rest that is too small for a square of
+  /// vectors.
+  Job cut(const Job &job) const { return cutIntoSquares(job, side, lanes - 1); }
 
   /// `rows` and `columns` are the loops that `cut` has pushed.
   void emitBlock(const Cursor &corner, Loop rows, Loop columns) const {
@@ -137,11 +124,8 @@ private:
 void tx::takeTransposes(Dispatcher &dispatcher, PieceGroup &group) {
   ImplicitLocOpBuilder &b = dispatcher.b;
   const Formula &formula = group.formula;
-  auto sources = formula.getSources();
-  auto source = llvm::find_if(
-      sources, [&](unsigned access) { return !formula.isCounter(access); });
-  if (!group.mayTranspose || !group.isArranged || source == sources.end() ||
-      formula.getNumOutputs() > 1)
+  std::optional<unsigned> source = group.findTransposedSource();
+  if (!source)
     return;
 
   Blocking blocking(dispatcher, formula, *source);

@@ -25,20 +25,7 @@ public:
 
   int64_t getSharedBytes() const { return side * pitch; }
 
-  /// Turns the last two loops into loops over tiles, with a counter for each.
-  Job cut(Job job) const {
-    size_t numLoops = job.nest.loops.size();
-    for (size_t loop : {numLoops - 2, numLoops - 1}) {
-      Shape counter(numLoops);
-      counter[loop] = 1;
-      job.nest.addAccess(0, counter);
-    }
-    for (Loop &loop : MutableArrayRef(job.nest.loops).take_back(2)) {
-      job.push(loop);
-      loop = loop.coarsen(side);
-    }
-    return job;
-  }
+  Job cut(const Job &job) const { return cutIntoSquares(job, side); }
 
   void emitTile(Launcher &launcher, const Cursor &corner, const Loop &rows,
                 const Loop &columns, const Index &thread) const {
@@ -77,11 +64,8 @@ private:
 SmallVector<Condition> tx::tryTiles(Launcher &launcher, PieceGroup &group) {
   const Formula &formula = group.formula;
   SmallVector<Condition> taken(group.jobs.size(), false);
-  auto sources = formula.getSources();
-  auto source = llvm::find_if(
-      sources, [&](unsigned access) { return !formula.isCounter(access); });
-  if (!group.mayTranspose || !group.isArranged || source == sources.end() ||
-      formula.getNumOutputs() > 1)
+  std::optional<unsigned> source = group.findTransposedSource();
+  if (!source)
     return taken;
 
   Tiling tiling(formula);

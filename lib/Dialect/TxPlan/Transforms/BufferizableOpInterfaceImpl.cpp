@@ -87,16 +87,16 @@ struct WritingOpModel
 };
 
 /// An op that reads its tensor, and gives no alias of it.
-template <typename Model, typename OpT>
+template <typename Model, typename OpT, bool Writes>
 struct ConsumingOpModel : BufferizableOpInterface::ExternalModel<Model, OpT> {
   bool bufferizesToMemoryRead(Operation *, OpOperand &,
                               const AnalysisState &) const {
     return true;
   }
 
-  bool bufferizesToMemoryWrite(Operation *op, OpOperand &,
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
                                const AnalysisState &) const {
-    return isa<DetachOp>(op);
+    return Writes;
   }
 
   AliasingValueList getAliasingValues(Operation *, OpOperand &,
@@ -105,7 +105,8 @@ struct ConsumingOpModel : BufferizableOpInterface::ExternalModel<Model, OpT> {
   }
 };
 
-struct DetachOpModel : ConsumingOpModel<DetachOpModel, DetachOp> {
+struct DetachOpModel
+    : ConsumingOpModel<DetachOpModel, DetachOp, /*Writes=*/true> {
   FailureOr<BufferLikeType> getBufferType(Operation *op, Value,
                                           const BufferizationOptions &options,
                                           const BufferizationState &state,
@@ -125,7 +126,8 @@ struct DetachOpModel : ConsumingOpModel<DetachOpModel, DetachOp> {
   }
 };
 
-struct StoreOpModel : ConsumingOpModel<StoreOpModel, StoreOp> {
+struct StoreOpModel
+    : ConsumingOpModel<StoreOpModel, StoreOp, /*Writes=*/false> {
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
