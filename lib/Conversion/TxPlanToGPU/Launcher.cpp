@@ -39,7 +39,8 @@ void Launcher::launch(StringRef name, ArrayRef<Work> works,
       size_t half = work.jobs.size() / 2;
       pending.push_back({work.emitBody,
                          {work.jobs.begin() + half, work.jobs.end()},
-                         {work.blocks.begin() + half, work.blocks.end()}});
+                         {work.blocks.begin() + half, work.blocks.end()},
+                         work.maxRegisters});
       work.jobs.truncate(half);
       work.blocks.truncate(half);
       pending.push_back(std::move(work));
@@ -81,7 +82,9 @@ void Launcher::launchTogether(StringRef name, ArrayRef<Work> works,
     return;
   SmallVector<ArgumentTable, 0> tables;
   Index total = 0;
+  int32_t maxRegisters = 0;
   for (const Work &work : works) {
+    maxRegisters = std::max(maxRegisters, work.maxRegisters);
     SmallVector<Job, 0> jobs = work.jobs;
     for (auto [job, blocks] : llvm::zip_equal(jobs, work.blocks)) {
       job.extras.append({blocks, total});
@@ -106,13 +109,15 @@ void Launcher::launchTogether(StringRef name, ArrayRef<Work> works,
     };
     emitFrom(0);
   };
-  launchOnTables(name, tables, total, sharedBytes, emitKernel);
+  launchOnTables(name, tables, total, sharedBytes, emitKernel, maxRegisters);
 }
 
 void Launcher::launchOnTables(
     StringRef name, ArrayRef<ArgumentTable> tables, const Index &numBlocks,
     const Index &sharedBytes,
-    function_ref<void(ArrayRef<Value>, const Share &)> emitBody) {
+    function_ref<void(ArrayRef<Value>, const Share &)> emitBody,
+    int32_t maxRegisters) {
+  constexpr int32_t kRegistersPerProcessor = 65536;
   int64_t numWords = 0;
   for (const ArgumentTable &table : tables)
     numWords += table.getNumWords();
@@ -131,9 +136,9 @@ void Launcher::launchOnTables(
       b.getFunctionType(b.getType<LLVM::LLVMPointerType>(), {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   kernel.setKnownBlockSize(ArrayRef<int32_t>{kThreadsPerBlock, 1, 1});
-  // That allows 64 registers. Left alone, ptxas would spill to stay within 32.
   kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                  b.getI32IntegerAttr(4));
+                  b.getI32IntegerAttr(kRegistersPerProcessor / maxRegisters /
+                                      int32_t(kThreadsPerBlock)));
   kernel.setArgAttr(0, LLVM::LLVMDialect::getByValAttrName(),
                     TypeAttr::get(LLVM::LLVMArrayType::get(
                         b.getI64Type(), std::max<int64_t>(numWords, 1))));

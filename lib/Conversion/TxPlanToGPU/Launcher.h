@@ -28,6 +28,9 @@ inline constexpr int64_t kMaxSharedBytes = 48 * 1024;
 /// Kernel parameters may take 32,764 bytes, and only ptxas would notice more.
 inline constexpr int64_t kMaxTableWords = 32764 / 8;
 
+/// For each thread. Left alone, ptxas would spill to stay within 32.
+inline constexpr int32_t kUsualRegisters = 64;
+
 /// One thread's place among those that work on a job.
 struct Share {
   Index block, numBlocks, thread;
@@ -43,6 +46,7 @@ struct Work {
   KernelBody emitBody;
   SmallVector<Job, 0> jobs = {};
   Shape blocks = {};
+  int32_t maxRegisters = kUsualRegisters;
 };
 
 class Launcher {
@@ -59,7 +63,8 @@ public:
   void
   launchOnTables(StringRef name, ArrayRef<ArgumentTable> tables,
                  const Index &numBlocks, const Index &sharedBytes,
-                 function_ref<void(ArrayRef<Value>, const Share &)> emitBody);
+                 function_ref<void(ArrayRef<Value>, const Share &)> emitBody,
+                 int32_t maxRegisters = kUsualRegisters);
 
   /// In a kernel: calls `emit` at this thread's point of `nest`, if it has one.
   void atPoint(const LoopNest &nest, const Share &share,

@@ -74,13 +74,11 @@ private:
 };
 } // namespace
 
-/// Only a move has code for a source that may or may not run backward.
+/// Only a move has code for a source that runs backward.
 static Condition isReversed(const Formula &formula, const Loop &row,
                             unsigned access) {
-  Index stride = row.strides[access];
-  if (!formula.isMove() && !stride.isConstant())
-    return false;
-  return stride == -formula.getBytes(access);
+  return formula.isMove() ? row.strides[access] == -formula.getBytes(access)
+                          : false;
 }
 
 /// Returns the slots that the elements after the runs need.
@@ -331,6 +329,8 @@ Work tx::scheduleRows(Launcher &launcher, PieceGroup &group,
         plan->threads.countPoints(), share.numBlocks * kThreadsPerBlock,
         [&](const Index &point) { emit(launcher.seek(plan->threads, point)); });
   }};
+  // A plan that a thread has made itself stays in its registers.
+  work.maxRegisters = kUsualRegisters * (plansOnHost ? 1 : 2);
   int64_t pointsPerThread = formula.countLanes(kRunBytes) * countItems(formula);
   for (auto [given, skip] : llvm::zip_equal(group.jobs, skips)) {
     Job job = given;

@@ -67,6 +67,7 @@ class TxPlan_Op<string mnemonic, list<Trait> traits = []>
     : Op<TxPlan_Dialect, mnemonic, traits>;
 
 def TxPlan_Buffer : AnyTypeOf<[AnyRankedTensor, AnyMemRef]>;
+def TxPlan_Source : AnyTypeOf<[TxPlan_Buffer, Index]>;
 
 // Writes `dest`, and on tensors returns its new value.
 class TxPlan_WritingOp<string mnemonic, list<Trait> traits = []>
@@ -101,8 +102,8 @@ def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", TxPlan_HasBodies> {
     The op stays variadic until scheduling, because One-Shot Bufferize takes
     far longer on a chain of ops than on one op with many operands.
   }];
-  let arguments = (ins Variadic<AnyTypeOf<[TxPlan_Buffer, Index]>>:$sources,
-                       TxPlan_Buffer:$dest, Variadic<Index>:$symbols,
+  let arguments = (ins Variadic<TxPlan_Source>:$sources, TxPlan_Buffer:$dest,
+                       Variadic<Index>:$symbols,
                        TypedArrayAttrBase<TxPlan_PieceAttr, "pieces">:$pieces,
                        UnitAttr:$overwrites);
   let regions = (region VariadicRegion<MaxSizedRegion<1>>:$bodies);
@@ -126,7 +127,7 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
     combiner that hardware may have an atomic for. The region alone would not
     tell, once narrow floats have become integers.
   }];
-  let arguments = (ins Variadic<TxPlan_Buffer>:$sources, TxPlan_Buffer:$dest,
+  let arguments = (ins Variadic<TxPlan_Source>:$sources, TxPlan_Buffer:$dest,
                        Variadic<Index>:$symbols, TxPlan_PieceAttr:$piece,
                        I64Attr:$axis, TxPlan_OrderAttr:$order,
                        OptionalAttr<TypedAttrInterface>:$identity,

@@ -270,8 +270,9 @@ LogicalResult AssembleOp::verifyRegions() {
 
 LogicalResult ScatterOp::verifyRegions() {
   AffineMap sizes = getPiece().getSizes();
-  if (getSources().empty() || sizes.getNumResults() == 0 ||
-      getAxis() >= sizes.getNumResults() - 1 ||
+  if (getSources().empty() ||
+      !isa<ShapedType>(getSources().front().getType()) ||
+      sizes.getNumResults() == 0 || getAxis() >= sizes.getNumResults() - 1 ||
       getSymbols().size() != sizes.getNumSymbols())
     return emitOpError("needs indices, and the axis and symbols of its piece");
   Type element = getBodyType(getDest().getType());
