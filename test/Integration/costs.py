@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cases
 import numpy as np
+import schedules
 from harness import Batch, run
 
 target, program = sys.argv[1], Path(sys.argv[2]).read_text()
@@ -46,6 +47,10 @@ for shape in [(40, 1), (40, 50)]:
         expected = cases.put(rows, indices, rows[:40], 0, reduce, True)
         batch.add(op, [rows, indices, rows[:40]], expected, dynamic=len(set(shape)) > 1)
 batch.check(target)
+
+
+# Scratch follows the indices and the destination, and not the 800 MB of updates.
+assert schedules.wide_sums("i32", False).check(target)["peak scratch bytes"] < 12 << 20
 
 
 def chain(length, step):

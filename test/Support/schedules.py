@@ -2,7 +2,7 @@
 
 import numpy as np
 from cases import COMBINERS, exact_numbers
-from harness import Batch, random_bits, tensor_type
+from harness import DTYPES, Batch, random_bits, tensor_type
 
 
 def concats(name, dynamic, layouts):
@@ -87,6 +87,31 @@ def scatter(name, dynamic, reduce, shape, index_shape, axis, flag="", crowded=Fa
     return batch
 
 
+def wide_sums(name, dynamic):
+    """So many updates of so few rows that the stretches of the sort must grow."""
+    rng, batch = np.random.default_rng(5), Batch()
+    indices = rng.choice(3, (50000, 1), p=[0.02, 0.9, 0.08])
+    dest, values = (exact_numbers(rng, s, name, "add") for s in ((3, 4096), indices.shape))
+    expected = dest + put(np.zeros((3, 1), dest.dtype), indices, values, 0, "add", True)
+    op = "tx.put_along_axis axis(0) reduce(add) {all} : {signature}"
+    batch.add(op, [dest, indices, values], expected, dynamic)
+    return batch
+
+
+def settled_nans(name, dynamic):
+    """An update that is the identity still gives a NaN its one deterministic form."""
+    batch, dest = Batch(), np.full(64, 0xFFC00123, np.uint32).view(DTYPES[name])
+    for reduce, identity, flags in [
+        ("amax", -np.inf, ORDERED),
+        ("add", -0.0, f"{ORDERED}, {UNIQUE}"),
+        ("mul", 1, f"{ORDERED}, {UNIQUE}"),
+    ]:
+        op = f"tx.put_along_axis axis(0) reduce({reduce}) {{all}} {{{{{flags}}}}} : {{signature}}"
+        expected = np.r_[np.full(48, np.nan, dest.dtype), dest[48:]]
+        batch.add(op, [dest, np.arange(48), np.full(48, identity, dest.dtype)], expected, dynamic)
+    return batch
+
+
 ALONE, UNIQUE, ORDERED = "include_self = false", "unique_indices", "deterministic"
 NARROW = [((700,), (33, 0, 7, 57)), ((23001,), (1, 1, 1)), ((9, 50), (64, 96)), ((40,), [48] * 40)]
 NARROW.append(((90,), [n % 5 * 8 for n in range(50)]))
@@ -103,11 +128,14 @@ SCATTERS = [
     ("scatter_in_blocks", scatter, "i8", "assign", (2, 50, 37), (2, 90, 37), 1),
     ("scatter_in_blocks", scatter, "f16", "amin", (50, 13), (90, 13), 0, ALONE),
     ("scatter_in_blocks", scatter, "i16", "mean", (70, 60), (70, 45), 1),
+    ("scatter_in_blocks", settled_nans, "f32"),
     ("scatter_merge", scatter, "f32", "add", (40,), (50000,), 0, "", True),
     ("scatter_merge", scatter, "f64", "mean", (3, 5), (3, 20000), 1, ALONE),
     ("scatter_merge", scatter, "i8", "amax", (900, 9), (7250, 9), 0),
     ("scatter_long_sums", scatter, "f32", "add", (700, 64), (33000, 1), 0, "", True),
     ("scatter_long_sums", scatter, "i16", "mean", (2, 30000, 43), (2, 25000, 1), 1, ALONE, True),
+    ("scatter_long_sums", wide_sums, "i32"),
+    ("scatter_long_sums", scatter, "i32", "mul", (300000,), (9000,), 0, "", True),
     ("scatter_by_group", scatter, "f32", "add", (300000,), (5000,), 0, ORDERED, True),
     ("scatter_by_group", scatter, "bf16", "mean", (3, 40, 24), (1, 300, 1), 1, ORDERED),
     ("scatter_by_group", scatter, "f64", "add", (20, 3), (200, 3), 0, ORDERED),

@@ -52,6 +52,12 @@ AtomicCombiner::AtomicCombiner(ImplicitLocOpBuilder &b, const Scatter &scatter,
     word = b.getI32Type();
 }
 
+bool AtomicCombiner::retries() const {
+  std::optional<txplan::Combiner> kind = scatter.op.getKind();
+  return !native && kind != txplan::Combiner::Min &&
+         kind != txplan::Combiner::Max;
+}
+
 bool AtomicCombiner::hasRuns() const {
   return native == AtomicBinOp::fadd && type.isF32() && chip.capability >= 90 &&
          scatter.formula.countLanes(kRunBytes) == 4;

@@ -28,6 +28,9 @@ public:
   /// word.
   IntegerType getWord() const { return word; }
   bool widens() const { return word != scatter.getBits(); }
+  /// Whether updates of one slot that meet must nearly all try again. Those of
+  /// a minimum or a maximum soon find that they change nothing.
+  bool retries() const;
   /// Whether one instruction can combine a run of 16 bytes.
   bool hasRuns() const;
 

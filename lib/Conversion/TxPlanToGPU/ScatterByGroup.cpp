@@ -11,16 +11,19 @@
 // Where any order will do, aligned stretches of entries that lie within one
 // group are first combined in parallel, so that a crowded slot is not slow.
 
+#include "TxPlanToGPU/Atomics.h"
 #include "TxPlanToGPU/Schedules.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::tx;
 
-/// The entries of a short stretch, and the short stretches of a long one.
-static constexpr int64_t kStretch = 64;
+/// The fewest entries of a short stretch, and the short stretches of a long
+/// one.
+static constexpr int64_t kStretchBits = 6, kStretch = 1 << kStretchBits;
 /// Below these, the sort costs more than the atomics that it saves.
 static constexpr int64_t kMinSharers = 16, kMinUpdates = int64_t(1) << 21;
+static constexpr int64_t kMinRetries = 512;
 
 namespace {
 /// An entry is a key over a position along the axis, as txGroupEntries has it.
@@ -94,6 +97,15 @@ private:
     launcher.launch("scatter_keys", job, countBlocks(numEntries), emitKernel);
   }
 
+  /// Stretches grow until their sums are no more than the indices, the slots,
+  /// and what it takes to keep a GPU busy.
+  Index chooseShortBits() const {
+    constexpr int64_t kManySums = 1 << 18;
+    Index width = product(sharers);
+    Index allowed = numEntries + numKeys * width + kManySums;
+    return ceilLog2(max(numEntries * width / allowed, kStretch));
+  }
+
   void combineGroups(const Index &numOwners) {
     Shape sizes = scatter.getSizes(), distinct = scatter.getDistinctSizes();
     for (auto [size, own] : llvm::zip(sizes, distinct))
@@ -101,7 +113,8 @@ private:
     sharers[axis] = 1;
 
     // The sums of the short stretches, and then those of the long ones.
-    Index numShort = numEntries / kStretch, numLong = numShort / kStretch;
+    shortBits = chooseShortBits();
+    Index numShort = numEntries >> shortBits, numLong = numShort / kStretch;
     Index table = 0;
     if (!isOrdered)
       table = launcher.host.allocate(b, TxMemoryDevice,
@@ -142,11 +155,12 @@ private:
     threads.loops.front().strides[task] = 1;
 
     Job job = scatter.getJob(threads, others);
-    job.extras.append({entries, groups, numKeys, numEntries / kStretch,
-                       product(sharers) * scatter.getRunBytes()});
+    job.extras.append({entries, groups, numKeys, numEntries >> shortBits,
+                       shortBits, product(sharers) * scatter.getRunBytes()});
     auto emitKernel = [&](Job &loaded, const Share &share) {
-      for (Index *number : {&kernel.sumPitch, &kernel.numShort, &kernel.numKeys,
-                            &kernel.groups, &kernel.entries})
+      for (Index *number :
+           {&kernel.sumPitch, &kernel.shortBits, &kernel.numShort,
+            &kernel.numKeys, &kernel.groups, &kernel.entries})
         *number = loaded.extras.pop_back_val();
       kernel.lines = scatter.enter(loaded, others.size());
       kernel.along = kernel.lines.front();
@@ -207,26 +221,28 @@ private:
   }
 
   void sumStretch(const Cursor &at, bool isLong) const {
-    int64_t length = isLong ? kStretch * kStretch : kStretch;
-    Index stretch = at.getNumber(task), key = loadKey(stretch * length);
-    Index lastKey = loadKey(stretch * length + (length - 1));
+    Index numParts = isLong ? kStretch : 1 << kernel.shortBits;
+    Index bits = kernel.shortBits + (isLong ? kStretchBits : 0);
+    Index stretch = at.getNumber(task), key = loadKey(stretch << bits);
+    Index lastKey = loadKey(((stretch + 1) << bits) - 1);
     emitIf(b, (key == lastKey) & (key < kernel.numKeys), [&] {
       Cursor line = findLine(at, key).first;
       Value sum =
-          fold(scatter.emitIdentity(), kStretch, [&](const Index &part) {
-            Index number = stretch * kStretch + part;
+          fold(scatter.emitIdentity(), numParts, [&](const Index &part) {
+            Index number = stretch * numParts + part;
             return isLong ? loadSum(at, number) : loadUpdate(line, number);
           });
       atSum(at, isLong ? kernel.numShort + stretch : stretch).store(sums, sum);
     });
   }
 
-  /// The whole multiples of kStretch in `[begin, end)`. If there are none, it
-  /// is an empty range at `end`.
-  static std::pair<Index, Index> findWhole(const Index &begin,
-                                           const Index &end) {
-    Index low = min(roundUp(begin, kStretch), end);
-    return {low, max(end / kStretch * kStretch, low)};
+  /// The whole multiples of `1 << bits` in `[begin, end)`. If there are none,
+  /// it is an empty range at `end`.
+  static std::pair<Index, Index> findWhole(const Index &begin, const Index &end,
+                                           const Index &bits) {
+    Index rest = (1 << bits) - 1;
+    Index low = min((begin + rest) >> bits << bits, end);
+    return {low, max(end >> bits << bits, low)};
   }
 
   Value foldInAnyOrder(Value sum, const Cursor &at, const Cursor &line,
@@ -242,12 +258,13 @@ private:
         return load(number, part < numAround, part - numAround);
       });
     };
-    auto whole = findWhole(begin, end);
+    auto whole = findWhole(begin, end, kernel.shortBits);
     foldAround(begin, end, whole, 0, [&](Index entry, Condition, Index) {
       return loadUpdate(line, entry);
     });
-    Index from = whole.first / kStretch, to = whole.second / kStretch;
-    auto covered = findWhole(from, to);
+    Index from = whole.first >> kernel.shortBits,
+          to = whole.second >> kernel.shortBits;
+    auto covered = findWhole(from, to, kStretchBits);
     Index firstLong = kernel.numShort + covered.first / kStretch;
     foldAround(from, to, covered, (covered.second - covered.first) / kStretch,
                [&](Index stretch, Condition isShort, Index more) {
@@ -281,13 +298,13 @@ private:
   Scatter scatter;
   size_t axis;
   bool isOrdered;
-  Index entries, groups, numEntries, numKeys;
+  Index entries, groups, numEntries, numKeys, shortBits;
   /// The trips of the loops along which indices are shared, and 1 elsewhere.
   Shape sharers;
   unsigned sums = 0, task = 0;
 
   struct {
-    Index entries, groups, numKeys, numShort, sumPitch;
+    Index entries, groups, numKeys, numShort, shortBits, sumPitch;
     Loop along;
     SmallVector<Loop, 2> lines;
   } kernel;
@@ -303,9 +320,16 @@ void tx::scatterByGroup(Launcher &launcher, const Scatter &scatter,
   Index numUpdates = scatter.nest.countPoints();
   Index numEntries = product(scatter.getDistinctSizes());
   Condition isWide = numUpdates / kMinSharers >= numEntries;
-  Condition pays = op.getOrder() == txplan::Order::RowMajor
-                       ? isWide | (numUpdates / kManyLines < length)
-                       : isWide & (numUpdates >= kMinUpdates);
+  Condition isLong = numUpdates / kManyLines < length;
+  bool isOrdered = op.getOrder() == txplan::Order::RowMajor;
+  Condition pays =
+      isOrdered ? isWide | isLong : isWide & (numUpdates >= kMinUpdates);
+  // A crowded slot would take its updates one by one, as an ordered line does.
+  AtomicCombiner atomic(launcher.b, scatter, launcher.chip,
+                        AtomicCombiner::Place::Global);
+  if (!isOrdered && atomic.retries())
+    pays = pays | (isLong & (length >= kMinRetries) &
+                   !fitsInBlocks(launcher, scatter));
   emitIf(
       launcher.b,
       pays & (length > kStretch) & (numEntries <= INT32_MAX) &

@@ -24,6 +24,15 @@ static constexpr int64_t kItemsPerThread = 4;
 static constexpr int64_t kUpdatesPerBlock = 4096, kManyBlocks = 512;
 static constexpr int64_t kWarpSize = 32;
 
+/// Whether a slot that was hit may change although its sum is the identity. A
+/// combiner other than the plain addition may settle the bits of a NaN.
+static bool needsCounts(txplan::ScatterOp op) {
+  bool combinesFloats = !op.getCombiner().empty() &&
+                        isa<FloatType>(getElementTypeOrSelf(op.getDest()));
+  return op.getResets() || !op.getFinish().empty() ||
+         (combinesFloats && op.getKind() != txplan::Combiner::Add);
+}
+
 namespace {
 /// How blocks divide the work. `numLines` and `numCopies` are powers of two.
 struct Division {
@@ -51,8 +60,7 @@ public:
   BlockScatter(Launcher &launcher, const Scatter &original)
       : launcher(launcher), b(launcher.b), scatter(original), op(original.op),
         atomic(b, scatter, launcher.chip, AtomicCombiner::Place::Shared),
-        assigns(op.getCombiner().empty()),
-        counts(op.getResets() || !op.getFinish().empty()),
+        assigns(op.getCombiner().empty()), counts(needsCounts(op)),
         word(assigns ? b.getI32Type() : atomic.getWord()),
         wordBytes(word.getWidth() / 8),
         cellBytes(wordBytes * (counts ? 2 : 1)) {
@@ -402,6 +410,10 @@ private:
   Index thread;
 };
 } // namespace
+
+Condition tx::fitsInBlocks(Launcher &launcher, const Scatter &scatter) {
+  return BlockScatter(launcher, scatter).divide();
+}
 
 void tx::scatterInBlocks(Launcher &launcher, const Scatter &scatter,
                          function_ref<void()> emitOtherwise) {

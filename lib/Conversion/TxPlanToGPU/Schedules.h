@@ -45,6 +45,7 @@ void scatterByGroup(Launcher &launcher, const Scatter &scatter,
                     function_ref<void()> emitOtherwise);
 void scatterInBlocks(Launcher &launcher, const Scatter &scatter,
                      function_ref<void()> emitOtherwise);
+Condition fitsInBlocks(Launcher &launcher, const Scatter &scatter);
 /// Serves any scatter.
 void scatterByUpdate(Launcher &launcher, const Scatter &scatter);
 
