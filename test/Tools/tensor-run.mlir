@@ -48,7 +48,7 @@
 // RUN: (ulimit -s 8192; %fails tensor-opt --allow-unregistered-dialect deep.mlir) | FileCheck %s -DTEXT='nests too deeply'
 // RUN: (ulimit -v 2000000; %fails tensor-run %s --input='dense<1> : tensor<1000000000xi32>' --input=0) | FileCheck %s -DTEXT='out of host memory'
 // RUN: (ulimit -v 2000000; %fails tensor-run %s --input='dense<0> : tensor<300000000xi32>' --input=0) | FileCheck %s -DTEXT='out of host memory'
-// RUN: (ulimit -v 550000; %fails tensor-run %root/examples/batch_rank.mlir) | FileCheck %s -DTEXT='out of host memory'
+// RUN: (ulimit -v 550000; %fails tensor-run %root/examples/batch_rank.mlir --full-rank-solver) | FileCheck %s -DTEXT='out of host memory'
 
 func.func @main(%x: tensor<?xi32>, %i: index) -> (tensor<?xi32>, index) {
   %v = arith.constant dense<9> : tensor<i32>
