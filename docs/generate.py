@@ -16,7 +16,7 @@ PASS_GROUPS = {
 NOTICE = "<!-- Generated from the TableGen files by docs/generate.py. -->\n\n"
 PASSES_INTRODUCTION = """# Passes
 
-[Architecture](architecture.md) shows the order in which the pipelines run these.
+[Pipelines.cpp](../lib/Pipelines/Pipelines.cpp) shows the order in which the pipelines run these.
 Each takes a module of `func.func` ops.
 
 | Pipeline | Result |
@@ -26,8 +26,9 @@ Each takes a module of `func.func` ops.
 | `--tx-lower-to-cuda` | the LLVM dialect with embedded PTX |
 | `--tx-lower-to-cuda-emulated` | the same, with kernels that run on the host |
 
-All take `simplify=false`, which turns off canonicalization and fusion. The GPU pipelines take
-`chip=sm_90` (`sm_80` by default), and `--tx-lower-to-cuda` takes `ptx-file=FILE`.
+All take `simplify=false`, which turns off canonicalization and fusion, and
+[`full-rank-solver`](architecture.md#matrix_rank). The GPU pipelines take `chip=sm_90` (`sm_80` by
+default). `--tx-lower-to-cuda`, the only one that makes PTX, writes it to `ptx-file=FILE`.
 """
 
 

@@ -10,15 +10,12 @@
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "tensorx/Support/Integers.h"
 
 #include <charconv>
 
 using namespace mlir;
 using namespace mlir::tx;
-
-static unsigned getWidth(Type type) {
-  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-}
 
 static std::optional<APInt> parseNumber(StringRef text, Type type) {
   if (auto real = dyn_cast<FloatType>(type)) {

@@ -113,7 +113,8 @@ struct GpuFlags : CommonFlags<GpuFlags> {
       llvm::cl::desc("The oldest GPU that the kernels must run on"),
       llvm::cl::init(LoweringOptions().chip)};
   Option<std::string> ptxFile{
-      *this, "ptx-file", llvm::cl::desc("Also write the PTX to this file")};
+      *this, "ptx-file",
+      llvm::cl::desc("In tx-lower-to-cuda, also write the PTX to this file")};
 };
 } // namespace
 

@@ -33,7 +33,7 @@
 
 // NVVM: llvm.func @txKernel_move(%arg0: !llvm.ptr {llvm.byval = {{.*}}, nvvm.grid_constant})
 // EMULATED: llvm.call @txEmulatorAccess
-// PTX: llvm.call @txLaunchKernel
+// PTX: llvm.call @txLaunchKernelWithShared(
 // PTX: .entry txKernel_move
 // LLVM: llvm.func internal @txRun_main
 

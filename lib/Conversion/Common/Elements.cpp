@@ -13,6 +13,7 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 #include "tensorx/Runtime.h"
+#include "tensorx/Support/Integers.h"
 
 using namespace mlir;
 using namespace mlir::tx;
@@ -39,10 +40,6 @@ DLDataType tx::getDLPackType(Type type) {
   else if (isa<FloatType>(type))
     code = kDLFloat;
   return {code, static_cast<uint8_t>(8 * getStorageBytes(type)), 1};
-}
-
-static Value getInteger(ImplicitLocOpBuilder &b, Type type, int64_t number) {
-  return arith::ConstantOp::create(b, b.getIntegerAttr(type, number));
 }
 
 Value tx::resize(ImplicitLocOpBuilder &b, Value integer, Type type) {

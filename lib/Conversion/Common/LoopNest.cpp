@@ -9,7 +9,6 @@
 #include "Common/Elements.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 
 using namespace mlir;

@@ -48,10 +48,7 @@ public:
 
 private:
   SubscriptBound addBound(OpFoldResult number) {
-    if (std::optional<int64_t> constant = getConstantIntValue(number))
-      return SubscriptBound::literal(*constant);
-    bounds.push_back(cast<Value>(number));
-    return SubscriptBound::dynamic();
+    return SubscriptBound::get(number, bounds);
   }
 
   ImplicitLocOpBuilder &b;

@@ -23,6 +23,7 @@ using namespace mlir::tx;
 static constexpr int64_t kStretchBits = 6, kStretch = 1 << kStretchBits;
 /// Below these, the sort costs more than the atomics that it saves.
 static constexpr int64_t kMinSharers = 16, kMinUpdates = int64_t(1) << 21;
+/// So many swaps, one after another, take longer than the sort's launches.
 static constexpr int64_t kMinRetries = 512;
 
 namespace {
@@ -97,8 +98,8 @@ private:
     launcher.launch("scatter_keys", job, countBlocks(numEntries), emitKernel);
   }
 
-  /// Stretches grow until their sums are no more than the indices, the slots,
-  /// and what it takes to keep a GPU busy.
+  /// Stretches grow until their sums are about as few as the indices, the
+  /// slots, and what it takes to keep a GPU busy.
   Index chooseShortBits() const {
     constexpr int64_t kManySums = 1 << 18;
     Index width = product(sharers);
@@ -113,7 +114,7 @@ private:
     sharers[axis] = 1;
 
     // The sums of the short stretches, and then those of the long ones.
-    shortBits = chooseShortBits();
+    shortBits = isOrdered ? kStretchBits : chooseShortBits();
     Index numShort = numEntries >> shortBits, numLong = numShort / kStretch;
     Index table = 0;
     if (!isOrdered)
@@ -328,8 +329,8 @@ void tx::scatterByGroup(Launcher &launcher, const Scatter &scatter,
   AtomicCombiner atomic(launcher.b, scatter, launcher.chip,
                         AtomicCombiner::Place::Global);
   if (!isOrdered && atomic.retries())
-    pays = pays | (isLong & (length >= kMinRetries) &
-                   !fitsInBlocks(launcher, scatter));
+    pays = pays |
+           (isLong & (length >= kMinRetries) & !suitsBlocks(launcher, scatter));
   emitIf(
       launcher.b,
       pays & (length > kStretch) & (numEntries <= INT32_MAX) &

@@ -411,7 +411,7 @@ private:
 };
 } // namespace
 
-Condition tx::fitsInBlocks(Launcher &launcher, const Scatter &scatter) {
+Condition tx::suitsBlocks(Launcher &launcher, const Scatter &scatter) {
   return BlockScatter(launcher, scatter).divide();
 }
 

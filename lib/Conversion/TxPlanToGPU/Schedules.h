@@ -45,7 +45,10 @@ void scatterByGroup(Launcher &launcher, const Scatter &scatter,
                     function_ref<void()> emitOtherwise);
 void scatterInBlocks(Launcher &launcher, const Scatter &scatter,
                      function_ref<void()> emitOtherwise);
-Condition fitsInBlocks(Launcher &launcher, const Scatter &scatter);
+
+/// Whether `scatterInBlocks` takes a reduction in any order.
+Condition suitsBlocks(Launcher &launcher, const Scatter &scatter);
+
 /// Serves any scatter.
 void scatterByUpdate(Launcher &launcher, const Scatter &scatter);
 

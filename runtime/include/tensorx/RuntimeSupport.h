@@ -88,6 +88,7 @@ TxStatus txParallelFor(TxContext *context,
 int32_t txCountThreads(TxContext *context, int64_t bytes);
 
 /// Launches a kernel that takes `table` by value. No blocks means no launch.
+/// Only modules of version 1 call it.
 TxStatus txLaunchKernel(TxContext *context, const TxBlob *module,
                         const char *name, int64_t blocks, int64_t threads,
                         const void *table);

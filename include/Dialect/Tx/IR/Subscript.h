@@ -24,6 +24,10 @@ struct SubscriptBound {
   /// Stands for the op's next `index` operand.
   static SubscriptBound dynamic() { return {Kind::Dynamic, 0}; }
 
+  /// A literal if `number` is a constant. Else appends it to `operands`.
+  static SubscriptBound get(OpFoldResult number,
+                            SmallVectorImpl<Value> &operands);
+
   bool isAbsent() const { return kind == Kind::Absent; }
   bool isDynamic() const { return kind == Kind::Dynamic; }
   bool operator==(const SubscriptBound &other) const {

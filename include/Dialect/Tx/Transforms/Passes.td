@@ -42,9 +42,9 @@ def VerifySupportedPass : Pass<"tx-verify-supported", "::mlir::ModuleOp"> {
   let summary = "Report what the pipelines cannot compile";
   let description = [{
     Checks every public function, and all that it calls, for unsupported ops
-    and types, recursion and the limits on size. It runs first, so that each
-    diagnostic points at what the user wrote, and later passes need no failure
-    paths of their own.
+    and types, recursion and the limits on size. `--tx-inline-calls`, the first
+    pass of each pipeline, starts with this check. So each diagnostic points at
+    what the user wrote, and later passes need no failure paths of their own.
   }];
 }
 

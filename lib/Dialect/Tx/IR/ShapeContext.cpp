@@ -8,7 +8,6 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tx;

@@ -11,6 +11,14 @@
 using namespace mlir;
 using namespace mlir::tx;
 
+SubscriptBound SubscriptBound::get(OpFoldResult number,
+                                   SmallVectorImpl<Value> &operands) {
+  if (std::optional<int64_t> constant = getConstantIntValue(number))
+    return literal(*constant);
+  operands.push_back(cast<Value>(number));
+  return dynamic();
+}
+
 llvm::hash_code tx::hash_value(const SubscriptEntry &entry) {
   llvm::hash_code hash = llvm::hash_value(entry.kind);
   for (SubscriptBound bound : entry.bounds)
@@ -84,13 +92,6 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
   SmallVector<int64_t> indexed = normalizeAxes(slice.decreaseAxes, rank);
 
   SmallVector<Value> bounds;
-  auto toBound = [&](OpFoldResult number) {
-    if (std::optional<int64_t> constant = getConstantIntValue(number))
-      return SubscriptBound::literal(*constant);
-    bounds.push_back(cast<Value>(number));
-    return SubscriptBound::dynamic();
-  };
-
   const SubscriptEntry newAxis = {SubscriptEntry::Kind::NewAxis};
   SmallVector<SubscriptEntry> entries;
   for (int64_t dim = 0; dim < rank; ++dim) {
@@ -99,14 +100,14 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
     size_t at = llvm::find(axes, dim) - axes.begin();
     if (at == axes.size())
       continue;
-    entry.bounds[0] = toBound(slice.starts[at]);
+    entry.bounds[0] = SubscriptBound::get(slice.starts[at], bounds);
     if (llvm::is_contained(indexed, dim)) {
       entry.kind = SubscriptEntry::Kind::Index;
       continue;
     }
-    entry.bounds[1] = toBound(slice.ends[at]);
+    entry.bounds[1] = SubscriptBound::get(slice.ends[at], bounds);
     if (!slice.steps.empty())
-      entry.bounds[2] = toBound(slice.steps[at]);
+      entry.bounds[2] = SubscriptBound::get(slice.steps[at], bounds);
   }
   entries.resize(rank + slice.noneAxes.size(), newAxis);
   build(builder, state, dest.getType(), value, dest, bounds,

@@ -9,24 +9,19 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h"
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
+#include "tensorx/Support/Integers.h"
 
 namespace mlir::txplan {
 #define GEN_PASS_DEF_LEGALIZESCALARSPASS
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h.inc"
 
 using arith::CmpIPredicate;
+using tx::getInteger;
+using tx::getWidth;
 
 static void replace(Operation *op, Value value) {
   op->getResult(0).replaceAllUsesWith(value);
   op->erase();
-}
-
-static Value getInteger(ImplicitLocOpBuilder &b, Type type, int64_t number) {
-  return arith::ConstantOp::create(b, b.getIntegerAttr(type, number));
-}
-
-static unsigned getWidth(Type integer) {
-  return integer.isIndex() ? 64 : integer.getIntOrFloatBitWidth();
 }
 
 //===----------------------------------------------------------------------===//
