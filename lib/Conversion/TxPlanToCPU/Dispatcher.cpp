@@ -17,6 +17,9 @@ static constexpr size_t kMaxJobsPerCall = 1024;
 static constexpr int64_t kBandBytes = int64_t(64) * 1024;
 /// Among many jobs, bands grow until it pays to look each job up.
 static constexpr int64_t kBytesPerVisit = 2048;
+/// They also grow to a whole row of each job, while threads have this many
+/// left.
+static constexpr int64_t kMinBands = 32;
 
 Dispatcher::Dispatcher(ModuleOp module)
     : host(module), b(module.getLoc(), module.getContext()),
@@ -99,9 +102,11 @@ void Dispatcher::runInBands(StringRef name, ArrayRef<Job> jobs,
   while (!jobs.empty()) {
     SmallVector<Job, 0> some(jobs.take_front(kMaxJobsPerCall));
     jobs = jobs.drop_front(some.size());
-    Index numPoints = 0;
-    for (const Job &job : some)
+    Index numPoints = 0, width = 0;
+    for (const Job &job : some) {
       numPoints = numPoints + job.nest.countPoints();
+      width = width + job.nest.loops.back().size;
+    }
     Index bytes = numPoints * bytesPerPoint;
 
     // The points of a single job are its tasks.
@@ -114,8 +119,10 @@ void Dispatcher::runInBands(StringRef name, ArrayRef<Job> jobs,
       continue;
     }
 
-    int64_t bandBytes = std::max(
-        kBandBytes, kBytesPerVisit * static_cast<int64_t>(some.size()));
+    auto numJobs = static_cast<int64_t>(some.size());
+    Index rowBytes = min(width * bytesPerPoint, numJobs * kBandBytes);
+    Index bandBytes = max(min(rowBytes, bytes / kMinBands),
+                          std::max(kBandBytes, kBytesPerVisit * numJobs));
     Index depth = ceilLog2(max(ceilDiv(bytes, bandBytes), 1));
     for (Job &job : some)
       job.extras.push_back(depth);
