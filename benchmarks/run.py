@@ -30,6 +30,7 @@ def parse_flags() -> argparse.Namespace:
     parser.add_argument("--peers", nargs="*", choices=runners.PEERS)
     parser.add_argument("--seed", type=int, default=1, help="of the data and the nearby shapes")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--batches", type=int, default=5, help="more suit a noisy machine")
     parser.add_argument("--batch-seconds", type=float, default=0.05)
     parser.add_argument("--max-work", type=float, default=2e10, help="batch * size^3, in a sweep")
     parser.add_argument("--output", type=Path, default=Path("build/benchmarks"))
@@ -49,7 +50,9 @@ def list_cases(flags: argparse.Namespace) -> list[Case]:
     ]
 
 
-def measure(case: Case, target: str, peers: list[str], rate: float, seconds: float) -> report.Row:
+def measure(
+    case: Case, target: str, peers: list[str], rate: float, clock: runners.Clock
+) -> report.Row:
     # A default device sends each use of a tensor through Python, so it is not set while timing.
     with torch.device(target):
         work = case.make()
@@ -59,7 +62,7 @@ def measure(case: Case, target: str, peers: list[str], rate: float, seconds: flo
     for runner in rivals.values():
         runners.check(work, runner)
     rivals |= {name: peer for name in peers if (peer := runners.PEERS[name](work))}
-    times = runners.time_in_turns(rivals, seconds)
+    times = clock.time_in_turns(rivals)
     ours, dynamic = times.pop("static"), times.pop("dynamic", None)
     return report.Row(case.name, case.description, work.traffic / rate, ours, dynamic, times)
 
@@ -75,7 +78,8 @@ def main() -> None:
     tensorx.set_num_threads(flags.threads)
     torch.manual_seed(flags.seed)
 
-    rate = runners.measure_copy_rate(2**30 if is_gpu else 2**27, flags.target, flags.batch_seconds)
+    clock = runners.Clock(flags.batches, flags.batch_seconds)
+    rate = runners.measure_copy_rate(2**30 if is_gpu else 2**27, flags.target, clock)
     machine = torch.cuda.get_device_name() if is_gpu else f"CPU, {flags.threads} threads"
     lines = [f"{machine}; copies {rate / 1e9:,.0f} GB/s; microseconds a call.\n"]
     lines.append(report.format_header(peers))
@@ -83,7 +87,7 @@ def main() -> None:
     rows = []
     for number, case in enumerate(cases, 1):
         print(f"[{number}/{len(cases)}] {case.name}", end="\r", file=sys.stderr)
-        rows.append(measure(case, flags.target, peers, rate, flags.batch_seconds))
+        rows.append(measure(case, flags.target, peers, rate, clock))
         lines.append(report.format_row(rows[-1], peers))
         print(lines[-1], flush=True)
 

@@ -12,7 +12,6 @@ import tensorx
 import torch
 from workload import Workload
 
-NUM_BATCHES = 5
 SLOW_SECONDS = 1.0
 
 
@@ -41,11 +40,16 @@ class Runner:
             yield self.time_batch(calls)
 
 
-def time_in_turns(runners: dict[str, Runner], batch_seconds: float) -> dict[str, float]:
-    """The median of each. Taking turns spreads the machine's noise over all of them."""
-    batches = [runner.time_batches(batch_seconds) for runner in runners.values()]
-    rounds = [[next(times) for times in batches] for _ in range(NUM_BATCHES)]
-    return dict(zip(runners, map(statistics.median, zip(*rounds))))
+@dataclasses.dataclass
+class Clock:
+    num_batches: int
+    batch_seconds: float
+
+    def time_in_turns(self, runners: dict[str, Runner]) -> dict[str, float]:
+        """The median of each. Taking turns spreads the machine's noise over all of them."""
+        batches = [runner.time_batches(self.batch_seconds) for runner in runners.values()]
+        rounds = [[next(times) for times in batches] for _ in range(self.num_batches)]
+        return dict(zip(runners, map(statistics.median, zip(*rounds))))
 
 
 def wait_for_torch() -> None:
@@ -143,8 +147,8 @@ def check(work: Workload, runner: Runner) -> None:
         assert torch.equal(get_memory(actual), get_memory(expected)), "the result differs"
 
 
-def measure_copy_rate(size: int, device: str, batch_seconds: float) -> float:
+def measure_copy_rate(size: int, device: str, clock: Clock) -> float:
     """Bytes read and written in a second."""
     source, dest = torch.rand(size // 4, device=device), torch.empty(size // 4, device=device)
     copy = Runner(lambda: dest.copy_(source), wait_for_torch)
-    return 2 * size / time_in_turns({"copy": copy}, batch_seconds)["copy"]
+    return 2 * size / clock.time_in_turns({"copy": copy})["copy"]
