@@ -15,6 +15,16 @@ from workload import Workload
 SLOW_SECONDS = 1.0
 
 
+def wait_for_idle_threads() -> None:
+    """OpenMP and OpenBLAS spin for up to 0.1 s after a call, on the next runner's cores."""
+    pause = 0.005
+    for _ in range(60):
+        start = time.process_time()
+        time.sleep(pause)
+        if time.process_time() - start < pause / 10:
+            return
+
+
 @dataclasses.dataclass
 class Runner:
     call: Callable[[], Any]
@@ -35,7 +45,8 @@ class Runner:
             yield from itertools.repeat(once)
         calls = max(1, round(batch_seconds / self.time_batch(max(1, round(1e-3 / once)))))
         while True:
-            # Meanwhile, another runner has filled the caches and left its threads spinning.
+            wait_for_idle_threads()
+            # Meanwhile, another runner has filled the caches.
             self.time_batch(calls // 2 + 1)
             yield self.time_batch(calls)
 
