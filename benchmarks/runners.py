@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import random
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -57,10 +58,14 @@ class Clock:
     batch_seconds: float
 
     def time_in_turns(self, runners: dict[str, Runner]) -> dict[str, float]:
-        """The median of each. Taking turns spreads the machine's noise over all of them."""
-        batches = [runner.time_batches(self.batch_seconds) for runner in runners.values()]
-        rounds = [[next(times) for times in batches] for _ in range(self.num_batches)]
-        return dict(zip(runners, map(statistics.median, zip(*rounds))))
+        """The median of each. Turns in changing order spread the machine's noise over all."""
+        batches = {name: each.time_batches(self.batch_seconds) for name, each in runners.items()}
+        times: dict[str, list[float]] = {name: [] for name in runners}
+        rng = random.Random(0)
+        for _ in range(self.num_batches):
+            for name in rng.sample(list(runners), len(runners)):
+                times[name].append(next(batches[name]))
+        return {name: statistics.median(some) for name, some in times.items()}
 
 
 def wait_for_torch() -> None:
