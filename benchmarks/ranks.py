@@ -7,6 +7,9 @@ import numpy as np
 import torch
 from workload import ELEMENTS, Case, Shape, Workload
 
+# The factors are f64, so a whole batch of them would take several times its input's memory.
+ENTRIES_AT_ONCE = 2**24
+
 
 def rank(shape: Shape, element: str, hermitian: bool = False) -> Workload:
     def with_jax(x: Any) -> Any:
@@ -14,15 +17,17 @@ def rank(shape: Shape, element: str, hermitian: bool = False) -> Workload:
 
         return jnp.linalg.matrix_rank(x, hermitian=hermitian)
 
-    def draw_basis(extent: int) -> torch.Tensor:
+    def draw_basis(count: int, extent: int) -> torch.Tensor:
         # Near the identity on top, so that no singular value is near the threshold.
-        noise = torch.randn(*batch, extent, wanted, dtype=torch.float64) / (8 * extent**0.5)
+        noise = torch.randn(count, extent, wanted, dtype=torch.float64) / (8 * extent**0.5)
         return noise + torch.eye(extent, wanted)
 
     *batch, rows, columns = shape
     wanted = max(min(rows, columns) * 3 // 4, 1)
-    left = draw_basis(rows)
-    x = (left @ (left if hermitian else draw_basis(columns)).mT).to(ELEMENTS[element])
+    x = torch.empty(shape, dtype=ELEMENTS[element])
+    for some in x.view(-1, rows, columns).split(max(ENTRIES_AT_ONCE // (rows * columns), 1)):
+        left = draw_basis(len(some), rows)
+        some.copy_(left @ (left if hermitian else draw_basis(len(some), columns)).mT)
     return Workload(
         [x],
         f"%r = tx.matrix_rank %a0 {'{hermitian}' if hermitian else ''} : (!t0) -> !r",
