@@ -34,12 +34,15 @@ def blocks(name, dynamic):
 TINY = [((300001,), (1, 1, 1)), ((5, 999), (1, 1)), ((2003,), (2, 0, 1, 1)), ((700,), [1] * 8)]
 BANDS = [((9001,), (1, 2, 3, 5, 9, 17, 0, 33, 70)), ((3,), (100001, 7)), ((0,), (4, 5))]
 STREAMED = [((4400,), (1031, 3, 1900))]
+# The number of threads sets the size of their bands.
+WIDE = [((2,), range(40001, 40041))]
 
 # The kernel for static shapes, and how to make its cases.
 CASES = [
     *(("interleave", concats, name, TINY) for name in ("i8", "f16", "f32", "f64")),
     *(("move", concats, name, BANDS) for name in ("i8", "f32", "complex<f64>")),
     ("move", concats, "f16", STREAMED),
+    ("move", concats, "f32", WIDE),
     *(("move", fills, name) for name in ("i8", "f16", "complex<f64>")),
     *(("transpose", blocks, name) for name in ("i8", "f16", "f32", "f64", "complex<f64>")),
     ("transpose", transposes, "f32"),

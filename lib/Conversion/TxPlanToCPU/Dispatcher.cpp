@@ -17,9 +17,8 @@ static constexpr size_t kMaxJobsPerCall = 1024;
 static constexpr int64_t kBandBytes = int64_t(64) * 1024;
 /// Among many jobs, bands grow until it pays to look each job up.
 static constexpr int64_t kBytesPerVisit = 2048;
-/// They also grow to a whole row of each job, while threads have this many
-/// left.
-static constexpr int64_t kMinBands = 32;
+/// They also grow to a whole row of each job, while each thread has this many.
+static constexpr int64_t kMinBandsPerThread = 16;
 
 Dispatcher::Dispatcher(ModuleOp module)
     : host(module), b(module.getLoc(), module.getContext()),
@@ -121,8 +120,12 @@ void Dispatcher::runInBands(StringRef name, ArrayRef<Job> jobs,
 
     auto numJobs = static_cast<int64_t>(some.size());
     Index rowBytes = min(width * bytesPerPoint, numJobs * kBandBytes);
-    Index bandBytes = max(min(rowBytes, bytes / kMinBands),
-                          std::max(kBandBytes, kBytesPerVisit * numJobs));
+    Index bandBytes = std::max(kBandBytes, kBytesPerVisit * numJobs);
+    Index largest = min(rowBytes, bytes / kMinBandsPerThread);
+    if (!(largest > bandBytes).isFalse()) {
+      Index numBands = countThreads(bytes) * kMinBandsPerThread;
+      bandBytes = max(min(rowBytes, bytes / numBands), bandBytes);
+    }
     Index depth = ceilLog2(max(ceilDiv(bytes, bandBytes), 1));
     for (Job &job : some)
       job.extras.push_back(depth);
