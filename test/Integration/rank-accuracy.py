@@ -3,6 +3,8 @@
 # RUN: env PYTHONPATH=%S/Inputs:%root/test/Support %python %s %target
 # RUN: %if target-cpu %{ env PYTHONPATH=%S/Inputs:%root/test/Support \
 # RUN:   TENSORX_MAX_VECTOR_BYTES=16 %python %s %target %}
+# RUN: %if target-cpu %{ env PYTHONPATH=%S/Inputs:%root/test/Support \
+# RUN:   TENSORX_MAX_VECTOR_BYTES=32 %python %s %target %}
 """Every path of matrix_rank agrees with f64 LAPACK. A second argument multiplies the batches."""
 
 import sys
