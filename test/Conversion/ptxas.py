@@ -48,7 +48,11 @@ for name in ("i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"):
 
 for _, make, name, *arguments in schedules.MOVES + schedules.SCATTERS:
     if name == "f32":
-        check(make(name, False, *arguments).program(), ["sm_90"], may_spill=False)
+        for dynamic in (False, True):
+            check(make(name, dynamic, *arguments).program(), ["sm_90"], may_spill=False)
+for reduce, flag in [("mul", ""), ("amax", schedules.ORDERED), ("mean", "")]:
+    batch = schedules.scatter("f32", True, reduce, (2, 2, 2), (2, 2, 2), 1, flag)
+    check(batch.program(), ["sm_90"], may_spill=False)
 
 # The largest table that fits in a kernel's parameters.
 parts, batch = [np.zeros((2, n % 7 + 1), np.int8) for n in range(1360)], Batch()

@@ -128,6 +128,8 @@ SCATTERS = [
     ("scatter_in_blocks", scatter, "i8", "assign", (2, 50, 37), (2, 90, 37), 1),
     ("scatter_in_blocks", scatter, "f16", "amin", (50, 13), (90, 13), 0, ALONE),
     ("scatter_in_blocks", scatter, "i16", "mean", (70, 60), (70, 45), 1),
+    ("scatter_in_blocks", scatter, "f32", "amax", (2, 12288), (2, 4000), 1),
+    ("scatter_in_blocks", scatter, "f32", "mul", (2, 12288), (2, 4000), 1),
     ("scatter_in_blocks", settled_nans, "f32"),
     ("scatter_merge", scatter, "f32", "add", (40,), (50000,), 0, "", True),
     ("scatter_merge", scatter, "f64", "mean", (3, 5), (3, 20000), 1, ALONE),

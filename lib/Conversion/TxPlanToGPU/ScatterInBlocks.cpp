@@ -23,14 +23,12 @@ static constexpr int64_t kItemsPerThread = 4;
 /// The updates that repay a block's start, and the blocks that fill a GPU.
 static constexpr int64_t kUpdatesPerBlock = 4096, kManyBlocks = 512;
 static constexpr int64_t kWarpSize = 32;
+/// Counts and a dynamic division together would spill from the usual registers.
+static constexpr int32_t kRegistersWithCounts = 80;
 
-/// Whether a slot that was hit may change although its sum is the identity. A
-/// combiner other than the plain addition may settle the bits of a NaN.
+/// Whether a slot that was hit may change although its sum is the identity.
 static bool needsCounts(txplan::ScatterOp op) {
-  bool combinesFloats = !op.getCombiner().empty() &&
-                        isa<FloatType>(getElementTypeOrSelf(op.getDest()));
-  return op.getResets() || !op.getFinish().empty() ||
-         (combinesFloats && op.getKind() != txplan::Combiner::Add);
+  return op.getResets() || op.getSettles() || !op.getFinish().empty();
 }
 
 namespace {
@@ -148,7 +146,11 @@ private:
       thread = share.thread;
       emitBody(launcher.seek(loaded.nest, share.block));
     };
-    launcher.launch(name, job, nest.countPoints(), emitKernel, sharedBytes);
+    Work work = {emitKernel};
+    work.add(job, nest.countPoints());
+    if (counts && !division.numLines.isConstant())
+      work.maxRegisters = kRegistersWithCounts;
+    launcher.launch(name, work, sharedBytes);
   }
 
   void launchBlocks() {

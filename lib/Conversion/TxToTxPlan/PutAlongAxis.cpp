@@ -23,12 +23,17 @@ static Order getOrder(PutAlongAxisOp op) {
              : Order::Any;
 }
 
+static bool settlesNaNs(PutAlongAxisOp op) {
+  return op.getDeterministic() && op.getReduce() != Reduction::Assign &&
+         isa<FloatType>(op.getType().getElementType());
+}
+
 static CombinerAttr getKind(PutAlongAxisOp op) {
   switch (op.getReduce()) {
   case Reduction::Add:
   case Reduction::Mean:
     // An atomic add leaves the bits of a NaN to the hardware.
-    if (op.getDeterministic() && isa<FloatType>(op.getType().getElementType()))
+    if (settlesNaNs(op))
       return {};
     return CombinerAttr::get(op.getContext(), Combiner::Add);
   case Reduction::Min:
@@ -73,7 +78,7 @@ Planner::Results Planner::plan(PutAlongAxisOp op) {
       b, op.getType(), ValueRange{op.getIndices(), op.getValues()}, dest,
       symbols, attr, axis, getOrder(op),
       reduces ? reducer.getIdentity() : TypedAttr(),
-      reduces && !op.getIncludeSelf(), getKind(op));
+      reduces && !op.getIncludeSelf(), settlesNaNs(op), getKind(op));
   Type type = getBodyType(op.getType());
   if (reduces)
     buildBody(b, scatter.getCombiner(), {type, type},

@@ -125,21 +125,22 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
     with `resets`, a slot that is hit starts there. `finish`, if not empty, then
     maps its value and its number of updates to its last value. `kind` names a
     combiner that hardware may have an atomic for. The region alone would not
-    tell, once narrow floats have become integers.
+    tell, once narrow floats have become integers. With `settles`, the combiner
+    gives every NaN the same bits, so that even the identity can change a slot.
   }];
   let arguments = (ins Variadic<TxPlan_Source>:$sources, TxPlan_Buffer:$dest,
                        Variadic<Index>:$symbols, TxPlan_PieceAttr:$piece,
                        I64Attr:$axis, TxPlan_OrderAttr:$order,
                        OptionalAttr<TypedAttrInterface>:$identity,
-                       UnitAttr:$resets,
+                       UnitAttr:$resets, UnitAttr:$settles,
                        OptionalAttr<TxPlan_CombinerAttr>:$kind);
   let regions = (region MaxSizedRegion<1>:$update, MaxSizedRegion<1>:$combiner,
                         MaxSizedRegion<1>:$finish);
   let assemblyFormat = [{
     $order `axis` `(` $axis `)` `ins` `(` $sources `:` type($sources) `)`
     `outs` `(` $dest `:` type($dest) `)` (`[` $symbols^ `]`)? $piece
-    (`identity` `(` $identity^ `)`)? (`resets` $resets^)? (`kind` $kind^)?
-    (`update` $update^)?
+    (`identity` `(` $identity^ `)`)? (`resets` $resets^)?
+    (`settles` $settles^)? (`kind` $kind^)? (`update` $update^)?
     (`combiner` $combiner^)? (`finish` $finish^)?
     attr-dict (`->` type($result)^)?
   }];
