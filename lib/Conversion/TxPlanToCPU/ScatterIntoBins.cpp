@@ -48,7 +48,7 @@ public:
     });
     Index each = ceilDiv(along.size, numParts), begin = task % numParts * each;
     Loop part = {min(each, along.size - begin), along.strides};
-    forEachPoint(b, line.advance(along, begin), part, [&](const Cursor &at) {
+    auto emitUpdate = [&](const Cursor &at) {
       auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
       Cursor bin = getFirst(task).advance(getSlots(), slot);
       emitIf(b, isValid, [&] {
@@ -57,6 +57,12 @@ public:
         if (!isPlainSum())
           bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
       });
+    };
+    Shape dense = getDenseStrides(scatter.formula);
+    // The bins stand in for the destination.
+    part.strides[Scatter::Dest] = dense[Scatter::Dest];
+    specialize(b, part, dense, [&](const Loop &loop) {
+      forEachPoint(b, line.advance(along, begin), loop, emitUpdate);
     });
   }
 
