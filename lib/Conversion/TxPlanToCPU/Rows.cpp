@@ -14,15 +14,19 @@ static constexpr int64_t kLongRowBytes = 1024;
 /// A result this large, with its source, would not stay in the caches anyway.
 static constexpr int64_t kMinStreamedBytes = int64_t(24) << 20;
 /// How far loops fetch ahead. Hardware alone stops at the end of each page.
-static constexpr int64_t kBytesAhead = 512, kPointsAhead = 256;
+static constexpr int64_t kBytesAhead = 4096, kPointsAhead = 512;
+/// A band may take no more than one row from each of so many pieces.
+static constexpr size_t kManyPieces = 32;
 
 namespace {
 /// What the choice of a loop depends on, beside the tile itself.
 struct Surroundings {
+  /// Whether what follows a row will soon be needed, as in a concat.
+  bool hasNeighbors() const { return numPieces > 1; }
+
   /// The points of a whole row.
   Index width;
-  /// Whether what follows a row will soon be needed, as in a concat.
-  bool hasNeighbors;
+  size_t numPieces;
   Condition isLarge;
 };
 
@@ -87,20 +91,25 @@ private:
     row.at(offset).store(0, load(row, offset, count));
   }
 
+  /// Fetches ahead of `offset`: past the row's end, its neighbors if it has
+  /// any, and else the next row.
   void prefetch(const Row &row, const Index &offset) const {
-    emitPrefetch(b, row.at(offset), 0, 1);
-    if (!fills)
-      emitPrefetch(b, row.at(offset), 1, 1);
+    Index distance = kBytesAhead;
+    if (!around.hasNeighbors() || around.numPieces >= kManyPieces)
+      distance = min(distance, max(bytes, kLongRowBytes));
+    Index ahead = offset + distance;
+    for (unsigned access = 0; access < (fills ? 1 : 2); ++access) {
+      Index gap = around.hasNeighbors() ? 0 : tile.rows.strides[access] - bytes;
+      emitPrefetch(b, row.at(ahead + select(ahead < bytes, 0, gap)), access, 1);
+    }
   }
 
   /// The last vector overlaps the one before, in place of a scalar tail.
   void emitVectors(const Row &row, const Index &begin, bool isLong) const {
     Index last = bytes - kCacheLineBytes;
     auto emitNext = [&](const Index &offset) {
-      if (around.hasNeighbors)
-        prefetch(row, offset + kBytesAhead);
-      else if (isLong)
-        prefetch(row, min(offset + kBytesAhead, last));
+      if (isLong || around.hasNeighbors())
+        prefetch(row, offset);
       emitVector(row, offset);
     };
     emitFor(b, begin, last, kCacheLineBytes, emitNext);
@@ -230,8 +239,8 @@ void tx::runRows(Dispatcher &dispatcher, PieceGroup &group) {
       group.getName(), group.jobs, bytesPerPoint,
       [&](Job &job) { group.enter(b, job); },
       [&](Job &job, const Index &begin, const Index &end) {
-        Surroundings around = {job.nest.loops.back().size,
-                               group.jobs.size() > 1, job.extras.back() != 0};
+        Surroundings around = {job.nest.loops.back().size, group.jobs.size(),
+                               job.extras.back() != 0};
         forEachTile(b, job.nest, begin, end, [&](const Tile &tile) {
           emitTile(dispatcher, formula, tile, around);
         });
