@@ -58,6 +58,10 @@ CASES = [
     ("scatter_by_slot", scatter, "f64", "amin", (9000, 100), (1000, 1), 0, ALONE),
     ("scatter_by_slot", scatter, "i32", "mul", (3, 40001), (5, 1), 0),
     ("scatter_into_bins", scatter, "f32", "add", (40,), (200001,), 0, "", True),
+    *(
+        ("scatter_into_bins", scatter, name, "add", (7,), (200003,), 0)
+        for name in ("i8", "i16", "i64", "f64")
+    ),
     ("scatter_into_bins", scatter, "i64", "mean", (2, 3000), (2, 100000), 1),
     ("scatter_into_bins", scatter, "f64", "amax", (5000, 1), (90000, 1), 0, ALONE),
 ]

@@ -22,7 +22,8 @@ static constexpr int64_t kMinUpdates = 32 * 1024;
 namespace {
 /// The scratch, which has the bins of one part after those of another. A bin
 /// is a value and a word: its number of updates, or any but 0 if none is
-/// needed.
+/// needed. A plain sum needs no word, and so has room for several values. The
+/// updates of a batch take them in turn, so that equal indices need not wait.
 class Bins {
 public:
   enum Access : uint8_t { Sum, Count };
@@ -42,27 +43,28 @@ public:
   /// Reduces the updates of `line` that belong to `task`.
   void emitFill(const Cursor &line, const Loop &along,
                 const Index &task) const {
-    forEachPoint(b, getFirst(task), getSlots(), [&](const Cursor &bin) {
-      bin.store(Sum, scatter.emitIdentity());
+    Cursor bins = getFirst(task);
+    forEachPoint(b, bins, getSlots(), [&](const Cursor &bin) {
       bin.store(Count, toWord(b, 0));
+      for (int64_t turn = 0; turn < countSums(); ++turn)
+        atSum(bin, turn).store(Sum, scatter.emitIdentity());
     });
     Index each = ceilDiv(along.size, numParts), begin = task % numParts * each;
-    Loop part = {min(each, along.size - begin), along.strides};
-    auto emitUpdate = [&](const Cursor &at) {
-      auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
-      Cursor bin = getFirst(task).advance(getSlots(), slot);
-      emitIf(b, isValid, [&] {
-        bin.store(Sum,
-                  scatter.emitCombine(loadSum(bin), scatter.loadUpdate(at)));
-        if (!isPlainSum())
-          bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
-      });
-    };
+    Loop part = {max(min(each, along.size - begin), 0), along.strides};
+    Cursor start = line.advance(along, begin);
+    Index numBatched = part.size & -kBatchSize;
     Shape dense = getDenseStrides(scatter.formula);
     // The bins stand in for the destination.
     part.strides[Scatter::Dest] = dense[Scatter::Dest];
     specialize(b, part, dense, [&](const Loop &loop) {
-      forEachPoint(b, line.advance(along, begin), loop, emitUpdate);
+      emitFor(b, 0, numBatched, kBatchSize, [&](const Index &first) {
+        Cursor batch = start.advance(loop, first);
+        for (int64_t turn = 0; turn < kBatchSize; ++turn)
+          emitUpdate(bins, batch.advance(loop, turn), turn);
+      });
+    });
+    emitFor(b, numBatched, part.size, 1, [&](const Index &position) {
+      emitUpdate(bins, start.advance(part, position), 0);
     });
   }
 
@@ -71,8 +73,13 @@ public:
                  const Index &slot) const {
     auto emitPart = [&](const Index &part, ValueRange carried) -> Values {
       Cursor bin = getFirst(number * numParts + part).advance(getSlots(), slot);
-      return {scatter.emitCombine(carried[0], loadSum(bin)),
-              (Index(b, carried[1]) + loadCount(bin)).materialize(b)};
+      Value sum = carried[0];
+      Index count(b, carried[1]);
+      for (int64_t turn = 0; turn < countSums(); ++turn) {
+        sum = scatter.emitCombine(sum, loadSum(atSum(bin, turn)));
+        count = count + loadCount(atSum(bin, turn));
+      }
+      return {sum, count.materialize(b)};
     };
     Cursor dest = line.advance(scatter.getSlots(), slot);
     Values merged = emitFold(
@@ -89,7 +96,7 @@ public:
   Index numParts;
 
 private:
-  static constexpr int64_t kWordBytes = sizeof(int64_t);
+  static constexpr int64_t kWordBytes = sizeof(int64_t), kBatchSize = 4;
 
   bool hasFinish() const { return !scatter.op.getFinish().empty(); }
   /// Then a bin that still has the identity can pass for one that was not hit.
@@ -97,13 +104,31 @@ private:
     return scatter.op.getKind() == txplan::Combiner::Add && !hasFinish() &&
            !scatter.op.getResets();
   }
+  int64_t countSums() const {
+    int64_t room = getBinBytes(scatter) / scatter.getRunBytes();
+    return isPlainSum() ? std::min(room, kBatchSize) : 1;
+  }
+  Cursor atSum(const Cursor &bin, int64_t turn) const {
+    return bin.shift(Sum, turn % countSums() * scatter.getRunBytes());
+  }
+  void emitUpdate(const Cursor &bins, const Cursor &at, int64_t turn) const {
+    auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
+    Cursor bin = atSum(bins.advance(getSlots(), slot), turn);
+    emitIf(b, isValid, [&] {
+      bin.store(Sum, scatter.emitCombine(loadSum(bin), scatter.loadUpdate(at)));
+      if (!isPlainSum())
+        bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
+    });
+  }
   Loop getSlots() const {
     return {scatter.getSlots().size, Shape(2, getBinBytes(scatter))};
   }
   Cursor getFirst(const Index &task) const {
     Index first =
         address + task * getPartBytes(scatter, scatter.getSlots().size);
-    return {b, {first + kWordBytes, first}, txplan::Memory::Host};
+    return {b,
+            {first, first + getBinBytes(scatter) - kWordBytes},
+            txplan::Memory::Host};
   }
   Value loadSum(const Cursor &bin) const {
     return bin.load(Sum, scatter.getBits());
