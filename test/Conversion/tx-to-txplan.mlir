@@ -28,6 +28,16 @@ func.func @mean(%x: tensor<4xui8>, %i: tensor<4xi32>) -> tensor<4xui8> {
   return %r : tensor<4xui8>
 }
 
+// CHECK-LABEL: @deterministic_sum
+// CHECK: txplan.scatter {{.*}} settles
+// CHECK-NOT: kind add
+// CHECK: return
+func.func @deterministic_sum(%x: tensor<4xf32>, %i: tensor<4xi32>) -> tensor<4xf32> {
+  %r = tx.put_along_axis axis(0) reduce(add) %x, %i, %x {deterministic}
+      : (tensor<4xf32>, tensor<4xi32>, tensor<4xf32>) -> tensor<4xf32>
+  return %r : tensor<4xf32>
+}
+
 // CHECK-LABEL: @rank
 // CHECK: txplan.rank ins(%arg0 : tensor<3x3xf32>) atol(%arg1 : tensor<f32>) {{.*}} {absolute}
 func.func @rank(%m: tensor<3x3xf32>, %t: tensor<f32>) -> tensor<i64> {

@@ -59,9 +59,10 @@ CASES = [
     ("scatter_by_slot", scatter, "i32", "mul", (3, 40001), (5, 1), 0),
     ("scatter_into_bins", scatter, "f32", "add", (40,), (200001,), 0, "", True),
     *(
-        ("scatter_into_bins", scatter, name, "add", (7,), (200003,), 0)
+        ("scatter_into_bins", scatter, name, "add", (7,), (800003,), 0)
         for name in ("i8", "i16", "i64", "f64")
     ),
+    ("scatter_into_bins", scatter, "i32", "add", (9, 2), (200003, 2), 0),
     ("scatter_into_bins", scatter, "i64", "mean", (2, 3000), (2, 100000), 1),
     ("scatter_into_bins", scatter, "f64", "amax", (5000, 1), (90000, 1), 0, ALONE),
 ]
@@ -69,7 +70,9 @@ for kernel, make, name, *arguments in CASES:
     print(kernel, name, arguments, flush=True)
     for dynamic in (True, False):
         batch = make(name, dynamic, *arguments)
-        batch.check("cpu", "--max-threads=5")
+        statistics = batch.check("cpu", "--max-threads=5")
+        # The bins are chosen at run time, and only with threads to spare.
+        assert kernel != "scatter_into_bins" or statistics["scratch allocations"], statistics
     lowered = subprocess.check_output(
         ["tensor-opt", "--tx-lower-to-cpu"], input=batch.program(), text=True
     )

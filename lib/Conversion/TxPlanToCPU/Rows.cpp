@@ -14,8 +14,11 @@ static constexpr int64_t kLongRowBytes = 1024;
 /// A result this large, with its source, would not stay in the caches anyway.
 static constexpr int64_t kMinStreamedBytes = int64_t(24) << 20;
 /// How far loops fetch ahead. Hardware alone stops at the end of each page.
+/// Against 512 bytes, a page gains a fifth or more on Zen 5, and costs up to a
+/// tenth on Zen 3.
 static constexpr int64_t kBytesAhead = 4096, kPointsAhead = 512;
-/// A band may take no more than one row from each of so many pieces.
+/// Among so many pieces a band may take only one row of each, so fetching stays
+/// near that row.
 static constexpr size_t kManyPieces = 32;
 
 namespace {

@@ -16,7 +16,7 @@ using namespace mlir::tx;
 /// Keeps the scratch, and the time to clear and merge it, small beside the
 /// updates.
 static constexpr int64_t kMinUpdatesPerBin = 8;
-/// Fewer would not get a second thread.
+/// Fewer get no second thread, whatever their type, and so need no code for it.
 static constexpr int64_t kMinUpdates = 32 * 1024;
 
 namespace {
