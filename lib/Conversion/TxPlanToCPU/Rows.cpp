@@ -14,22 +14,17 @@ static constexpr int64_t kLongRowBytes = 1024;
 /// A result this large, with its source, would not stay in the caches anyway.
 static constexpr int64_t kMinStreamedBytes = int64_t(24) << 20;
 /// How far loops fetch ahead. Hardware alone stops at the end of each page.
-/// Against 512 bytes, a page gains a fifth or more on Zen 5, and costs up to a
-/// tenth on Zen 3.
 static constexpr int64_t kBytesAhead = 4096, kPointsAhead = 512;
-/// Among so many pieces a band may take only one row of each, so fetching stays
-/// near that row.
-static constexpr size_t kManyPieces = 32;
+/// A band soon turns to another piece, so fetching further would be in vain.
+static constexpr int64_t kBytesAheadInBands = 1024;
 
 namespace {
 /// What the choice of a loop depends on, beside the tile itself.
 struct Surroundings {
-  /// Whether what follows a row will soon be needed, as in a concat.
-  bool hasNeighbors() const { return numPieces > 1; }
-
   /// The points of a whole row.
   Index width;
-  size_t numPieces;
+  /// Whether what follows a row will soon be needed, as in a concat.
+  bool hasNeighbors;
   Condition isLarge;
 };
 
@@ -97,12 +92,12 @@ private:
   /// Fetches ahead of `offset`: past the row's end, its neighbors if it has
   /// any, and else the next row.
   void prefetch(const Row &row, const Index &offset) const {
-    Index distance = kBytesAhead;
-    if (!around.hasNeighbors() || around.numPieces >= kManyPieces)
-      distance = min(distance, max(bytes, kLongRowBytes));
+    Index distance = around.hasNeighbors
+                         ? Index(kBytesAheadInBands)
+                         : min(kBytesAhead, max(bytes, kLongRowBytes));
     Index ahead = offset + distance;
     for (unsigned access = 0; access < (fills ? 1 : 2); ++access) {
-      Index gap = around.hasNeighbors() ? 0 : tile.rows.strides[access] - bytes;
+      Index gap = around.hasNeighbors ? 0 : tile.rows.strides[access] - bytes;
       emitPrefetch(b, row.at(ahead + select(ahead < bytes, 0, gap)), access, 1);
     }
   }
@@ -111,7 +106,7 @@ private:
   void emitVectors(const Row &row, const Index &begin, bool isLong) const {
     Index last = bytes - kCacheLineBytes;
     auto emitNext = [&](const Index &offset) {
-      if (isLong || around.hasNeighbors())
+      if (isLong || around.hasNeighbors)
         prefetch(row, offset);
       emitVector(row, offset);
     };
@@ -242,8 +237,8 @@ void tx::runRows(Dispatcher &dispatcher, PieceGroup &group) {
       group.getName(), group.jobs, bytesPerPoint,
       [&](Job &job) { group.enter(b, job); },
       [&](Job &job, const Index &begin, const Index &end) {
-        Surroundings around = {job.nest.loops.back().size, group.jobs.size(),
-                               job.extras.back() != 0};
+        Surroundings around = {job.nest.loops.back().size,
+                               group.jobs.size() > 1, job.extras.back() != 0};
         forEachTile(b, job.nest, begin, end, [&](const Tile &tile) {
           emitTile(dispatcher, formula, tile, around);
         });
