@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -60,6 +61,7 @@ features = {
     "plugin": Path(config.build_root, "lib/TensorXPlugin.so").exists(),
     "python-package": any(Path(config.build_root).glob("python/tensorx/_native*.so")),
     "git": shutil.which("git"),
+    platform.machine(): True,
     "huge": "huge" in lit_config.params,
     "slow": "slow" in lit_config.params,
     f"target-{config.run_target}": config.run_target,

@@ -1,4 +1,4 @@
-//===- abi-version-1.c - A caller from the time of ABI version 1 ----------===//
+//===- old-caller.c - A caller from the time of ABI version 1 -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -23,7 +23,8 @@ int main(void) {
   TxContext *context = NULL;
   txContextCreate(&options, &context);
   int32_t bins[3] = {0};
-  int64_t indices[4] = {2, 0, -1, 2}, numBins = 3, numIndices = 4;
+  // Enough for a schedule with shared memory, where the module has one.
+  int64_t indices[64] = {2, 0, -1, 2}, numBins = 3, numIndices = 64;
   DLTensor tensors[] = {upload(context, bins, &numBins, 32),
                         upload(context, indices, &numIndices, 64)};
   txCall(context, txFindFunction(&txModule, "count"), tensors, tensors);
