@@ -36,14 +36,19 @@ function(tensorx_install_tool target)
   tensorx_export(${target} Tools)
 endfunction()
 
+# tensorx_install_runtime_headers(<folder> <option of install>...)
+function(tensorx_install_runtime_headers folder)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/include/" DESTINATION ${folder} ${ARGN})
+  # Runtime.h finds this copy beside itself, and it cannot overwrite the prefix's own.
+  file(REAL_PATH "${TENSORX_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" dlpack)
+  install(FILES "${dlpack}" DESTINATION ${folder}/tensorx/dlpack ${ARGN})
+endfunction()
+
 function(tensorx_install_headers)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" "${PROJECT_BINARY_DIR}/include/tensorx/"
     DESTINATION include/tensorx COMPONENT Compiler
     FILES_MATCHING PATTERN "*.h" PATTERN "*.inc" PATTERN "*.td" PATTERN CMakeFiles EXCLUDE)
-  install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/include/" DESTINATION include COMPONENT Runtime)
-  # Runtime.h finds this copy beside itself, and it cannot overwrite the prefix's own.
-  file(REAL_PATH "${TENSORX_DLPACK_INCLUDE_DIR}/dlpack/dlpack.h" dlpack)
-  install(FILES "${dlpack}" DESTINATION include/tensorx/dlpack COMPONENT Runtime)
+  tensorx_install_runtime_headers(include COMPONENT Runtime)
 endfunction()
 
 # Call it once all targets are exported.

@@ -37,7 +37,7 @@ function(tensorx_add_simd set)
   target_compile_definitions(${name} PRIVATE TX_SIMD=${set})
   # The same memory is seen as vectors and as their lanes.
   target_compile_options(${name} PRIVATE -fno-math-errno -fno-strict-aliasing ${ARGN})
-  set_property(GLOBAL APPEND PROPERTY TENSORX_SIMD_OBJECTS $<TARGET_OBJECTS:${name}>)
+  set_property(GLOBAL APPEND PROPERTY TENSORX_RUNTIME_OBJECTS $<TARGET_OBJECTS:${name}>)
 endfunction()
 
 tensorx_add_simd(baseline)
@@ -45,6 +45,25 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   tensorx_add_simd(avx2 -mavx2 -mfma -ffp-contract=fast)
   tensorx_add_simd(avx512 -mavx512f -mfma -ffp-contract=fast)
 endif()
+
+# Boost's few instructions that switch stacks become part of the runtime, whose
+# users then link nothing more.
+find_path(TENSORX_BOOST_INCLUDE_DIR boost/context/fiber.hpp REQUIRED)
+find_library(TENSORX_BOOST_CONTEXT libboost_context.a REQUIRED)
+set(switches "${PROJECT_BINARY_DIR}/runtime/StackSwitches.o")
+add_library(TensorXFibers OBJECT emulator/Fiber.cpp)
+tensorx_set_defaults(TensorXFibers)
+target_include_directories(TensorXFibers PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(TensorXFibers SYSTEM PRIVATE "${TENSORX_BOOST_INCLUDE_DIR}")
+add_custom_command(OUTPUT "${switches}"
+  COMMAND "${CMAKE_C_COMPILER}" -r -nostdlib "${TENSORX_BOOST_CONTEXT}" -o "${switches}"
+          -Wl,-u,jump_fcontext,-u,make_fcontext,-u,ontop_fcontext
+  DEPENDS "${TENSORX_BOOST_CONTEXT}"
+  VERBATIM)
+add_custom_target(TensorXStackSwitches DEPENDS "${switches}")
+add_dependencies(TensorXFibers TensorXStackSwitches)
+set_property(GLOBAL APPEND PROPERTY TENSORX_RUNTIME_OBJECTS
+  $<TARGET_OBJECTS:TensorXFibers> "${switches}")
 
 # tensorx_add_runtime(<name> <sanitizers>): the tests build sanitized copies.
 function(tensorx_add_runtime name sanitizers)
@@ -70,15 +89,21 @@ function(tensorx_add_runtime name sanitizers)
     cuda/RankBySolver.cpp
     cuda/RankKernels.cpp
     cuda/RankLauncher.cpp
+    cuda/SharedDevice.cpp
     cuda/Solver.cpp
+    cuda/SolverLibrary.cpp
     emulator/Block.cpp
     emulator/Driver.cpp
     emulator/Launch.cpp
     emulator/Machine.cpp
-    emulator/Solver.cpp)
+    emulator/Memory.cpp
+    emulator/Races.cpp
+    emulator/Solver.cpp
+    emulator/Streams.cpp
+    emulator/Traffic.cpp)
   list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")
-  get_property(simd GLOBAL PROPERTY TENSORX_SIMD_OBJECTS)
-  add_library(${name} STATIC ${sources} ${simd})
+  get_property(common GLOBAL PROPERTY TENSORX_RUNTIME_OBJECTS)
+  add_library(${name} STATIC ${sources} ${common})
   tensorx_set_defaults(${name})
   add_dependencies(${name} TensorXRuntimePtx)
   # GCC does not know the kernels' `#pragma unroll`.
@@ -96,8 +121,8 @@ tensorx_add_runtime(TensorXRuntimeStatic "")
 set_target_properties(TensorXRuntimeStatic PROPERTIES OUTPUT_NAME TensorXRuntime)
 
 # Compiled libraries and the programs that call them must share one runtime.
-get_property(simd GLOBAL PROPERTY TENSORX_SIMD_OBJECTS)
-add_library(TensorXRuntime SHARED $<TARGET_OBJECTS:TensorXRuntimeStatic> ${simd})
+get_property(common GLOBAL PROPERTY TENSORX_RUNTIME_OBJECTS)
+add_library(TensorXRuntime SHARED $<TARGET_OBJECTS:TensorXRuntimeStatic> ${common})
 tensorx_set_defaults(TensorXRuntime)
 target_link_libraries(TensorXRuntime
   PUBLIC TensorXRuntimeHeaders

@@ -21,7 +21,15 @@ path = [f"{config.build_root}/bin", config.llvm_tools_dir, config.cuda_bin_dir, 
 config.environment["PATH"] = os.pathsep.join(filter(None, path))
 config.environment["PYTHONPATH"] = str(tests / "Support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
-for name in ("HOME", "CUDA_HOME", "CUDA_VISIBLE_DEVICES", "OPENBLAS_CORETYPE"):
+for name in (
+    "CUDA_HOME",
+    "CUDA_VISIBLE_DEVICES",
+    "HOME",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_CORETYPE",
+    "TENSORX_EMULATED_GPU",
+    "TENSORX_TEST_SHARD",
+):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

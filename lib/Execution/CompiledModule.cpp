@@ -31,12 +31,11 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txTransfer);
   TX_DEFINE(txMatrixRank);
   TX_DEFINE(txEmulatorRegister);
-  TX_DEFINE(txEmulatorAccess);
-  TX_DEFINE(txEmulatorShared);
+  TX_DEFINE(txEmulatorAccessGlobal);
+  TX_DEFINE(txEmulatorAccessShared);
   TX_DEFINE(txEmulatorBarrier);
   TX_DEFINE(txEmulatorRoundToBFloat);
   TX_DEFINE(txEmulatorAddFloat);
-  TX_DEFINE(txEmulatorAddBFloat);
 #undef TX_DEFINE
   return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));
 }

@@ -60,6 +60,7 @@ Library &Library::getDefault() {
 Library::Library(nb::object given)
     : hasStreams(nb::cast<bool>(given.attr("has_streams"))),
       isMutable(nb::cast<bool>(given.attr("is_mutable"))),
+      allocatesForGraphs(nb::cast<bool>(given.attr("allocates_for_graphs"))),
       adapter(std::move(given)), exportArray(adapter.attr("export")) {
   for (nb::handle suspicion : adapter.attr("suspicions"))
     suspicions.push_back(nb::borrow(suspicion));
@@ -71,6 +72,10 @@ Library::Library(nb::object given)
         PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
   while (exchange && exchange->version.major != dlpack::kMajorVersion)
     exchange = exchange->earlier;
+}
+
+std::string tensorx::python::getTypeName(nb::handle object) {
+  return nb::str(object.type().attr("__name__")).c_str();
 }
 
 bool Operand::isContiguous() const {
@@ -105,7 +110,8 @@ static void readCapsule(Operand &operand) {
 
 void Library::viewThroughCapsule(Operand &operand) {
   operand.capsule = nb::steal(sleepIfEnded([&] {
-    return PyObject_CallOneArg(exportArray.ptr(), operand.object.ptr());
+    return PyObject_CallFunctionObjArgs(exportArray.ptr(), operand.object.ptr(),
+                                        nullptr);
   }));
   if (operand.capsule)
     return readCapsule(operand);
@@ -119,6 +125,15 @@ void Library::viewThroughCapsule(Operand &operand) {
     operand.tensor.dtype.code = nb::cast<uint8_t>(code);
 }
 
+/// CuPy 14.2 divides a negative stride in bytes as an unsigned number. The
+/// product wraps back to it, and any stride that is real stays as it is.
+static int64_t restoreSign(int64_t stride, int64_t elementBytes) {
+  if (stride <= INT32_MAX || elementBytes == 0)
+    return stride;
+  auto bytes = static_cast<int64_t>(uint64_t(stride) * uint64_t(elementBytes));
+  return bytes < 0 ? bytes / elementBytes : stride;
+}
+
 static void normalize(Operand &operand) {
   DLTensor &tensor = operand.tensor;
   if (tensor.ndim < 0 || tensor.ndim > TX_MAX_RANK)
@@ -127,7 +142,9 @@ static void normalize(Operand &operand) {
   std::copy_n(tensor.shape, tensor.ndim, operand.shape);
   tensor.shape = operand.shape;
   if (tensor.strides) {
-    std::copy_n(tensor.strides, tensor.ndim, operand.strides);
+    for (int dim = 0; dim < tensor.ndim; ++dim)
+      operand.strides[dim] =
+          restoreSign(tensor.strides[dim], tensor.dtype.bits / 8);
     tensor.strides = operand.strides;
   }
   DLDeviceType &type = tensor.device.device_type;
@@ -175,7 +192,7 @@ bool Library::allocate(Operand &operand, DLDataType dtype, int32_t device,
   if (!extents)
     throw nb::python_error();
   for (int32_t dim = 0; dim < rank; ++dim)
-    PyTuple_SET_ITEM(extents.ptr(), dim, nb::int_(shape[dim]).release().ptr());
+    PyTuple_SetItem(extents.ptr(), dim, nb::int_(shape[dim]).release().ptr());
   operand.object = callPython(found->second, extents);
   view(operand);
   return true;
@@ -191,9 +208,4 @@ Stream Library::getCurrentStream(int32_t device) const {
   nb::object current = callPython(adapter.attr("current_stream"), device);
   return {reinterpret_cast<void *>(nb::cast<uintptr_t>(current[0])),
           current[1]};
-}
-
-void Library::orderBefore(const Operand &operand, const Stream &stream) const {
-  callPython(adapter.attr("order_before"), operand.object,
-             reinterpret_cast<uintptr_t>(stream.handle));
 }

@@ -14,6 +14,7 @@
 #include <nanobind/nanobind.h>
 
 #include <map>
+#include <string>
 #include <vector>
 
 namespace tensorx::python {
@@ -47,6 +48,8 @@ struct Operand {
   alignas(16) char number[16];
 };
 
+std::string getTypeName(nb::handle object);
+
 /// A CUDA stream, and the Python object that keeps it alive, if it needs one.
 struct Stream {
   void *handle = nullptr;
@@ -73,13 +76,15 @@ public:
   /// Gives false if the library has no such arrays.
   bool allocate(Operand &operand, DLDataType dtype, int32_t device,
                 const int64_t *shape, int32_t rank);
+  /// With no streams of its own, a library readies what it exports for the
+  /// default stream, which this then gives.
   Stream getCurrentStream(int32_t device) const;
-  /// Makes `stream` wait for the library's pending work on the operand.
-  void orderBefore(const Operand &operand, const Stream &stream) const;
 
   /// Whether the library's own work is ordered by its current stream.
   const bool hasStreams;
   const bool isMutable;
+  /// Whether what it allocates during a capture stays with the graph.
+  const bool allocatesForGraphs;
 
 private:
   void viewThroughCapsule(Operand &operand);

@@ -6,12 +6,13 @@
 
 // tensorx/_native.pyi describes these.
 
-#include "Compile.h"
+#include "Compiler.h"
 #include "Contexts.h"
 #include "Dispatcher.h"
+#include "Emulation.h"
 #include "Error.h"
 #include "Lock.h"
-#include "tensorx/Execution/CompiledModule.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/ScopeExit.h"
 
 #include <nanobind/stl/optional.h>
@@ -22,7 +23,7 @@
 #include <pthread.h>
 
 using namespace tensorx::python;
-using mlir::tx::CompiledModule;
+namespace bundle = tensorx::bundle;
 
 static std::string toString(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
@@ -45,39 +46,44 @@ static void finishCompilingAtExit() {
 }
 
 static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
-                              std::string chip, bool fullRankSolver,
+                              const std::string &chip, bool fullRankSolver,
                               const std::optional<nb::bytes> &entry,
                               std::vector<unsigned> strided) {
-  Request request = {toString(source),
-                     toString(name),
-                     std::move(chip),
-                     fullRankSolver,
-                     entry ? std::optional(toString(*entry)) : std::nullopt,
-                     std::move(strided)};
-  std::vector<std::string> objects;
+  bundle::Request request = {toString(source),
+                             toString(name),
+                             chip.empty() ? TxTargetCpu : getGpuTarget(),
+                             chip,
+                             fullRankSolver,
+                             entry ? std::optional(toString(*entry))
+                                   : std::nullopt,
+                             std::move(strided)};
+  std::optional<bundle::ObjectFiles> objects;
+  std::string error;
   {
     ++numCompiling;
     Unlocked unlocked;
     llvm::scope_exit done([] { --numCompiling; });
-    objects = compile(request);
+    objects = bundle::compile(request, error);
   }
+  if (!objects)
+    throw Error(error);
   nb::list files;
-  for (const std::string &object : objects)
+  for (const std::string &object : *objects)
     files.append(nb::bytes(object.data(), object.size()));
   return files;
 }
 
 static std::vector<Entry> load(const std::vector<nb::bytes> &files) {
-  mlir::tx::ObjectFiles objects;
+  bundle::ObjectFiles objects;
   for (const nb::bytes &file : files)
     objects.push_back(toString(file));
-  auto loaded = CompiledModule::load(objects);
-  if (!loaded)
-    throw Error(llvm::toString(loaded.takeError()));
-  std::shared_ptr<const CompiledModule> code = std::move(*loaded);
+  std::string error;
+  std::shared_ptr<const TxModule> code = bundle::load(objects, error);
+  if (!code)
+    throw Error(error);
   std::vector<Entry> entries;
-  for (const TxFunction &function : llvm::ArrayRef(
-           code->getModule().functions, code->getModule().numFunctions))
+  for (const TxFunction &function :
+       llvm::ArrayRef(code->functions, code->numFunctions))
     entries.push_back({code, &function});
   return entries;
 }
@@ -137,9 +143,18 @@ NB_MODULE(_native, module) {
              nb::arg("chip"), nb::arg("full_rank_solver"),
              nb::arg("entry").none(), nb::arg("strided"));
   module.def("load", load);
-  module.def("describe_cpu", mlir::tx::describeNativeCpu);
+  module.def("describe_cpu", bundle::describeCpu);
   module.def("device_capability", txDeviceCapability);
+  module.def("peek_device_capability", [](int32_t device) {
+    return txPeekDeviceCapability(getGpuTarget(), device);
+  });
+  module.def("add_package_directory", [](const nb::bytes &directory) {
+    txAddPackageDirectory(directory.c_str());
+  });
   module.def("set_describer", Library::setDescriber);
   module.def("set_max_threads", Context::setMaxThreads);
   module.def("synchronize", Context::synchronizeAll);
+  module.def("trim", Context::trimAll);
+  module.def("print_errors_of_graphs", Context::printErrorsOfGraphs);
+  defineEmulation(module);
 }

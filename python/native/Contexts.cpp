@@ -6,10 +6,12 @@
 
 #include "Contexts.h"
 
+#include "Emulation.h"
 #include "Error.h"
 #include "Lock.h"
 
 #include <cstdio>
+#include <utility>
 
 using namespace tensorx::python;
 
@@ -18,7 +20,18 @@ static constexpr size_t kMaxContextsPerThread = 256;
 
 static int32_t wantedThreads = 0;
 
-using Contexts = std::map<std::pair<int32_t, void *>, std::shared_ptr<Context>>;
+using Key = std::tuple<int32_t, void *, Library *>;
+using Contexts = std::map<Key, std::shared_ptr<Context>>;
+
+static Key getKey(const Place &place) {
+  return {place.device, place.stream.handle, place.scratchSource};
+}
+
+/// Never destroyed, since a graph may be replayed until the process ends.
+static Contexts &getGraphContexts() {
+  static auto *contexts = new Contexts;
+  return *contexts;
+}
 
 /// Python owns them, so that they end with their thread, and under its lock.
 static Contexts &getThreadContexts() {
@@ -36,60 +49,122 @@ static Contexts &getThreadContexts() {
   return *contexts;
 }
 
-Context::Context(int32_t device, Stream given)
-    : device(device), maxThreads(wantedThreads), stream(std::move(given)) {
+/// A device's kernels stay loaded while it has a context, so one stays open.
+/// Else they would go with the thread that warmed them up.
+static void keepOpen(int32_t device) {
+  static auto &open = *new std::map<int32_t, Context>;
+  void *nothing = nullptr;
+  txDeviceAllocate(open.try_emplace(device, Place{device}).first->second.handle,
+                   0, &nothing);
+}
+
+Context::Context(Place given)
+    : place(std::move(given)), maxThreads(wantedThreads) {
   TxContextOptions options = {};
   options.abiVersion = TX_ABI_VERSION;
-  options.target = device == kHost ? TxTargetCpu : TxTargetCuda;
-  options.device = std::max(device, 0);
+  options.target = place.device == kHost ? TxTargetCpu : getGpuTarget();
+  options.device = std::max(place.device, 0);
   options.maxThreads = maxThreads;
-  options.stream = stream.handle;
+  options.stream = place.stream.handle;
+  if (place.scratchSource)
+    options.deviceAllocator =
+        scratch.emplace(*place.scratchSource, place.device).getAllocator();
   if (txContextCreate(&options, &handle) != TxSuccess)
     throw std::bad_alloc();
 }
 
-Context::~Context() {
-  // CUDA does not work in the child of a fork.
-  if (device != kHost && process != getpid())
-    return;
-  if (txSynchronize(handle) == TxErrorConstraint)
+void Context::printDeferredError() {
+  if (isUsable() && txWait(handle) == TxErrorConstraint)
     std::fprintf(stderr,
                  "tensorx: never raised, for lack of a synchronize(): %s\n",
                  txContextError(handle));
-  txContextDestroy(handle);
 }
 
-std::shared_ptr<Context> Context::get(int32_t device, Stream stream) {
-  Contexts &contexts = getThreadContexts();
-  std::pair key(device, stream.handle);
-  if (auto found = contexts.find(key);
-      found != contexts.end() &&
-      (device != kHost || found->second->maxThreads == wantedThreads))
-    return found->second;
-  if (contexts.size() >= kMaxContextsPerThread) {
-    synchronizeAll();
-    contexts.clear();
-  }
-  return contexts[key] = std::make_shared<Context>(device, std::move(stream));
+Context::~Context() {
+  printDeferredError();
+  if (isUsable())
+    txContextDestroy(handle);
 }
 
-void Context::synchronizeAll() {
-  Contexts contexts = getThreadContexts();
+void Context::printErrorsOfGraphs() {
+  for (auto &[key, context] : getGraphContexts())
+    if (std::unique_lock lock(context->mutex, std::try_to_lock); lock)
+      context->printDeferredError();
+}
+
+template <typename Contexts>
+void Context::runOnEach(const Contexts &contexts,
+                        TxStatus (*work)(TxContext *)) {
   std::string errors;
-  {
-    Unlocked unlocked;
-    for (const auto &[key, context] : contexts)
-      if (txSynchronize(context->handle) != TxSuccess)
-        errors.append(errors.empty() ? "" : "\n")
-            .append(txContextError(context->handle));
+  for (const auto &[key, context] : contexts) {
+    try {
+      if (context->isUsable())
+        context->run(work);
+    } catch (const Error &error) {
+      errors.append(errors.empty() ? "" : "\n").append(error.what());
+    }
   }
   if (!errors.empty())
     throw Error(errors);
 }
+
+std::shared_ptr<Context> Context::get(const Place &place) {
+  Contexts &contexts = getThreadContexts();
+  if (auto found = contexts.find(getKey(place));
+      found != contexts.end() &&
+      (place.device != kHost || found->second->maxThreads == wantedThreads))
+    return found->second;
+  if (contexts.size() >= kMaxContextsPerThread)
+    runOnEach(std::exchange(contexts, {}), txWait);
+  if (place.device != kHost)
+    keepOpen(place.device);
+  return contexts[getKey(place)] = std::make_shared<Context>(place);
+}
+
+std::shared_ptr<Context> Context::getForGraphs(Place place) {
+  // Another allocator would hand the graph's scratch on to later arrays.
+  if (place.scratchSource && !place.scratchSource->allocatesForGraphs)
+    place.scratchSource = nullptr;
+  std::shared_ptr<Context> &context = getGraphContexts()[getKey(place)];
+  if (!context)
+    context = std::make_shared<Context>(std::move(place));
+  return context;
+}
+
+/// A copy, since other threads run while it is in use.
+static std::multimap<Key, std::shared_ptr<Context>> listContexts() {
+  std::multimap<Key, std::shared_ptr<Context>> all;
+  for (const Contexts *some : {&getThreadContexts(), &getGraphContexts()})
+    all.insert(some->begin(), some->end());
+  return all;
+}
+
+void Context::synchronizeAll() { runOnEach(listContexts(), txWait); }
+
+void Context::trimAll() { runOnEach(listContexts(), txTrimScratch); }
 
 void Context::setMaxThreads(int32_t count) { wantedThreads = count; }
 
 void Context::check(TxStatus status) const {
   if (status != TxSuccess)
     throw Error(txContextError(handle));
+}
+
+void Context::run(llvm::function_ref<TxStatus(TxContext *)> work) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  TxStatus status = TxSuccess;
+  {
+    Unlocked unlocked;
+    lock.lock();
+    status = work(handle);
+  }
+  if (scratch)
+    scratch->finishCall();
+  check(status);
+}
+
+bool Context::isCapturing() const {
+  int32_t isCaptured = 0;
+  check(txContextIsCapturing(handle, &isCaptured));
+  return isCaptured != 0;
 }

@@ -8,28 +8,45 @@
 #define TENSORX_PYTHON_NATIVE_CONTEXTS_H
 
 // A thread has one context for the CPU, and one for each stream that it has
-// used, so that no call waits for another. All of this needs Python's lock.
+// used, so that no call waits for another, and errors stay with their thread.
+// A graph outlives the thread that captured it, so its calls use contexts of
+// the process. All of this needs Python's lock.
 
-#include "Arrays.h"
+#include "Scratch.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <set>
 #include <unistd.h>
 
 namespace tensorx::python {
 
+/// Where a call runs, and the library that gives it scratch memory, if any.
+struct Place {
+  int32_t device = kHost;
+  Stream stream = {};
+  Library *scratchSource = nullptr;
+};
+
 class Context {
 public:
-  Context(int32_t device, Stream stream);
+  explicit Context(Place place);
   Context(const Context &) = delete;
   Context &operator=(const Context &) = delete;
-  /// Prints an error that nobody has asked for, so that it is not lost.
   ~Context();
 
-  /// The calling thread's context for the host, or for a stream of a device.
-  static std::shared_ptr<Context> get(int32_t device, Stream stream = {});
-  /// Waits for the calling thread's work, and throws its first deferred error.
+  /// The calling thread's.
+  static std::shared_ptr<Context> get(const Place &place);
+  /// The one for calls that a graph captures at `place`.
+  static std::shared_ptr<Context> getForGraphs(Place place);
+  /// Waits for the calling thread's work and for graphs, and throws their
+  /// deferred errors.
   static void synchronizeAll();
+  /// Gives back the scratch memory that those contexts keep.
+  static void trimAll();
+  static void printErrorsOfGraphs();
   /// For contexts from now on. 0 means all cores.
   static void setMaxThreads(int32_t count);
 
@@ -37,13 +54,28 @@ public:
   void keep(const std::shared_ptr<const void> &code) { kept.insert(code); }
   /// Throws the context's error unless `status` is success.
   void check(TxStatus status) const;
+  /// Runs `work` without Python's lock, and throws if it fails.
+  void run(llvm::function_ref<TxStatus(TxContext *)> work);
+  bool isCapturing() const;
 
   TxContext *handle = nullptr;
 
 private:
+  /// An error that nobody has asked for must not be lost.
+  void printDeferredError();
+  /// CUDA does not work in the child of a fork.
+  bool isUsable() const { return place.device == kHost || process == getpid(); }
+
+  template <typename Contexts>
+  static void runOnEach(const Contexts &contexts,
+                        TxStatus (*work)(TxContext *));
+
   const pid_t process = getpid();
-  int32_t device, maxThreads;
-  Stream stream;
+  Place place;
+  int32_t maxThreads;
+  std::optional<ArrayScratch> scratch;
+  /// Threads share the contexts of graphs. Never wait for it with the lock.
+  std::mutex mutex;
   std::set<std::shared_ptr<const void>> kept;
 };
 

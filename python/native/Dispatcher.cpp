@@ -10,6 +10,7 @@
 #include "Error.h"
 #include "Lock.h"
 #include "Numbers.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 
 #include <cstdlib>
@@ -43,8 +44,6 @@ public:
     for (size_t position = 0; position < numArguments; ++position)
       blame(position, [&] { bindArgument(position); });
     chooseContext();
-    if (function->target != TxTargetCpu)
-      context->keep(entry.code);
 
     llvm::SmallVector<DLTensor, kFewOperands> tensors;
     for (size_t position = 0; position < numArguments; ++position)
@@ -60,7 +59,7 @@ public:
       tensors.push_back(operands[position]->tensor);
       shape += function->parameters[position].rank;
     }
-    execute(tensors.data());
+    execute(tensors.data(), entry);
     return collectResults();
   }
 
@@ -147,8 +146,7 @@ private:
 
   static void requireArray(const Operand &operand, bool isWritten) {
     if (!operand.library)
-      throw Error(Twine("is of type ") +
-                  Py_TYPE(operand.object.ptr())->tp_name +
+      throw Error("is of type " + getTypeName(operand.object) +
                   ", but expected an array with __dlpack__");
     if (isWritten && operand.isReadOnly)
       throw Error("is read-only, but would be written");
@@ -167,24 +165,27 @@ private:
 
   /// The first array on a GPU decides the device and the stream.
   void chooseContext() {
-    if (function->target == TxTargetCpu) {
-      context = Context::get(kHost);
-      return;
+    if (function->target != TxTargetCpu) {
+      place.device = 0;
+      for (const Operand *operand : operands)
+        if (operand->getDevice() != kHost)
+          joinGpuArray(*operand);
     }
-    for (const Operand *operand : operands) {
-      if (operand->getDevice() == kHost)
-        continue;
-      if (!leader) {
-        leader = operand;
-        stream = leader->library->getCurrentStream(leader->getDevice());
-      }
-      // Nothing would order another library's later work after this call.
-      if (operand->library != leader->library || !leader->library->hasStreams) {
-        operand->library->orderBefore(*operand, stream);
-        mustWait = true;
-      }
+    context = Context::get(place);
+  }
+
+  void joinGpuArray(const Operand &operand) {
+    Library *library = operand.library;
+    if (!leader) {
+      leader = &operand;
+      place = {operand.getDevice(),
+               library->getCurrentStream(operand.getDevice()),
+               library->hasStreams ? library : nullptr};
     }
-    context = Context::get(leader ? leader->getDevice() : 0, stream);
+    if (library != leader->library && !llvm::is_contained(guests, library))
+      guests.push_back(library);
+    // Nothing would order another library's later work after this call.
+    mustWait |= !guests.empty() || !library->hasStreams;
   }
 
   void bindResult(size_t position, const int64_t *shape) {
@@ -210,8 +211,6 @@ private:
       if (!leader || !allocate(leader->library, leader->getDevice()))
         throw Error("is on a GPU, where no argument's library can make it: "
                     "pass out=");
-      if (mustWait)
-        leader->library->orderBefore(operand, stream);
       return;
     }
     for (size_t argument = 0; argument < numArguments; ++argument)
@@ -220,16 +219,26 @@ private:
     allocate(&Library::getDefault(), kHost);
   }
 
-  void execute(const DLTensor *tensors) {
-    TxStatus status = TxSuccess;
-    {
-      Unlocked unlocked;
-      status =
-          txCall(context->handle, function, tensors, tensors + numArguments);
-      if (status == TxSuccess && (mustWait || isLaunchBlocking()))
-        status = txSynchronize(context->handle);
-    }
-    context->check(status);
+  void execute(const DLTensor *tensors, const Entry &entry) {
+    bool isCaptured = place.stream.handle && context->isCapturing();
+    if (isCaptured && mustWait)
+      throw Error(Twine(dispatcher.name) +
+                  ": error: a call on the arrays of two libraries waits for "
+                  "the GPU, so a CUDA graph cannot capture it");
+    if (isCaptured)
+      context = Context::getForGraphs(place);
+    if (function->target != TxTargetCpu)
+      context->keep(entry.code);
+    // Libraries differ in the streams that their `__dlpack__` takes.
+    for (const Library *guest : guests)
+      context->check(txContextFollowStream(
+          context->handle, guest->getCurrentStream(place.device).handle));
+    context->run([&](TxContext *handle) {
+      TxStatus status =
+          txCall(handle, function, tensors, tensors + numArguments);
+      bool waits = mustWait || (isLaunchBlocking() && !isCaptured);
+      return status == TxSuccess && waits ? txWait(handle) : status;
+    });
   }
 
   nb::object collectResults() const {
@@ -252,7 +261,9 @@ private:
   llvm::SmallVector<Operand *, kFewOperands> operands;
   const TxFunction *function = nullptr;
   const Operand *leader = nullptr;
-  Stream stream;
+  /// The other libraries that have arrays on a GPU.
+  llvm::SmallVector<const Library *, 2> guests;
+  Place place;
   bool mustWait = false;
   std::shared_ptr<Context> context;
 };

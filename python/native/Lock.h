@@ -49,6 +49,18 @@ private:
   PyThreadState *state = PyEval_SaveThread();
 };
 
+/// Takes the lock back while it lives.
+class Locked {
+public:
+  Locked() = default;
+  Locked(const Locked &) = delete;
+  Locked &operator=(const Locked &) = delete;
+  ~Locked() { PyGILState_Release(state); }
+
+private:
+  PyGILState_STATE state = sleepIfEnded(PyGILState_Ensure);
+};
+
 } // namespace tensorx::python
 
 #endif // TENSORX_PYTHON_NATIVE_LOCK_H

@@ -7,6 +7,7 @@
 #include "Numbers.h"
 
 #include "Error.h"
+#include "Lock.h"
 #include "llvm/ADT/APFloat.h"
 
 #include <cstring>
@@ -86,19 +87,27 @@ void python::makeScalar(Operand &operand, DLDataType dtype) {
 void python::storeNumber(Operand &operand, DLDataType dtype) {
   PyObject *object = operand.object.ptr();
   if (!PyNumber_Check(object))
-    throw Error(llvm::Twine("is of type ") + Py_TYPE(object)->tp_name +
+    throw Error("is of type " + getTypeName(object) +
                 ", but expected a number");
+  // CuPy's arrays have no `__index__`, and a float would lose their low bits.
+  if (uint8_t code = operand.tensor.dtype.code;
+      operand.library && (code == kDLInt || code == kDLUInt)) {
+    operand.object = nb::int_(operand.object);
+    object = operand.object.ptr();
+  }
   makeScalar(operand, dtype);
   if (dtype.code == kDLInt || dtype.code == kDLUInt ||
       dtype.code == TxTypeBool) {
     int64_t number = getInteger(object, dtype);
     std::memcpy(operand.number, &number, sizeof(number));
   } else if (dtype.code == kDLComplex) {
-    Py_complex number = PyComplex_AsCComplex(object);
-    checkPython();
+    nb::object number = callPython(
+        reinterpret_cast<PyObject *>(&PyComplex_Type), operand.object);
     unsigned bits = dtype.bits / 2;
-    storeFloat(operand.number, number.real, kDLFloat, bits);
-    storeFloat(operand.number + bits / 8, number.imag, kDLFloat, bits);
+    storeFloat(operand.number, PyComplex_RealAsDouble(number.ptr()), kDLFloat,
+               bits);
+    storeFloat(operand.number + bits / 8, PyComplex_ImagAsDouble(number.ptr()),
+               kDLFloat, bits);
   } else {
     double number = PyFloat_AsDouble(object);
     checkPython();

@@ -11,7 +11,7 @@ from ._ops import (
     set_value_,
     split,
 )
-from ._process import set_num_threads, synchronize
+from ._process import empty_cache, set_num_threads, synchronize
 
 __all__ = [
     "Error",
@@ -19,6 +19,7 @@ __all__ = [
     "Module",
     "compile",
     "concat",
+    "empty_cache",
     "matrix_rank",
     "put_along_axis",
     "put_along_axis_",

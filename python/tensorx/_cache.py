@@ -13,9 +13,10 @@ from pathlib import Path
 
 from . import _native
 
-# Read at import, since an upgrade may replace the file while this process runs the old code.
-BUILD = os.stat(_native.__file__)
-COMPILER = BUILD.st_size, BUILD.st_mtime_ns, _native.describe_cpu()
+# Read at import, since an upgrade may replace the files while this process runs the old code.
+BINARIES = [Path(_native.__file__), *sorted(Path(_native.__file__).parent.glob("lib/*.so"))]
+BUILD = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, BINARIES)]
+COMPILER = BUILD, _native.describe_cpu()
 
 
 def find_directory() -> Path | None:
@@ -55,7 +56,8 @@ def write(path: Path, objects: list[bytes]) -> None:
 
 def compile_cached(source: str, name: str, chip: str) -> _native.Entry:
     """Compiles a module of one function, unless some process has done so before."""
-    key = hashlib.sha256(repr((COMPILER, source, name, chip)).encode()).hexdigest()
+    request = COMPILER, source, name, chip, _native.is_emulating()
+    key = hashlib.sha256(repr(request).encode()).hexdigest()
     directory = find_directory()
     objects = read(directory / key) if directory else None
     if objects is None:

@@ -44,7 +44,17 @@ def find_device(forms: Iterable[Form | None]) -> int:
     return next((form.device for form in forms if form and form.device != HOST), HOST)
 
 
-def choose_chip(device: int) -> str:
+def name_chip(capability: int) -> str:
     """PTX runs on all later chips, and the kernels use nothing newer than `sm_90`."""
-    capability = _native.device_capability(device) or 80
-    return f"sm_{90 if capability >= 90 else 80 if capability >= 80 else 75}"
+    return f"sm_{90 if capability >= 90 else 75 if 0 < capability < 80 else 80}"
+
+
+def guess_chip() -> str:
+    """Does not start CUDA, since the child of a later `fork` could then not use it."""
+    return name_chip(_native.peek_device_capability(0))
+
+
+def choose_chip(device: int) -> str:
+    """For a call, which starts CUDA anyway. With no array on a GPU, it runs on the first."""
+    device = max(device, 0)
+    return name_chip(_native.peek_device_capability(device) or _native.device_capability(device))

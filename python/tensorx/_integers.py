@@ -12,5 +12,6 @@ def read_integer(number: Any) -> int:
         # The `__index__` of some libraries would convert a truth value, or cut off a fraction.
         if "int" not in str(number.dtype) or tuple(number.shape) not in ((), (1,)):
             raise TypeError(f"expected an integer, but got {number!r}")
-        number = number[0] if number.ndim else number
+        # CuPy's arrays have no `__index__`.
+        return int(number[0] if number.ndim else number)
     return operator.index(number)

@@ -17,7 +17,6 @@ Allocator = Callable[[tuple[int, ...]], Any]
 DLPACK_VERSION = (1, 1)
 DLPACK_CUDA = (2, 13)
 NO_SYNCHRONIZATION = -1
-LEGACY_DEFAULT_STREAM = 1
 
 
 class Library:
@@ -26,6 +25,8 @@ class Library:
     # Whether `current_stream` orders the library's own work. If not, a call waits for its end.
     has_streams = False
     is_mutable = True
+    # Whether what it allocates during a capture stays with the graph.
+    allocates_for_graphs = False
     exchange_api: object = None
     # Quick tests of an array. If one gives True, `check` decides.
     suspicions: tuple[Callable[[Any], bool], ...] = ()
@@ -38,6 +39,7 @@ class Library:
 
     def export_unordered(self, array: Any) -> object:
         is_cuda = self.has_streams and array.__dlpack_device__()[0] in DLPACK_CUDA
+        # None has the producer order its work before the default stream.
         stream = NO_SYNCHRONIZATION if is_cuda else None
         return array.__dlpack__(stream=stream, max_version=DLPACK_VERSION)
 
@@ -61,9 +63,6 @@ class Library:
         """The handle, and what keeps it alive."""
         return 0, None
 
-    def order_before(self, array: Any, stream: int) -> None:
-        array.__dlpack__(stream=stream or LEGACY_DEFAULT_STREAM)
-
 
 class NumPy(Library):
     def __init__(self, module: Any) -> None:
@@ -85,6 +84,7 @@ class NumPy(Library):
 
 class Torch(Library):
     has_streams = True
+    allocates_for_graphs = True
 
     def __init__(self, module: Any) -> None:
         super().__init__(module)
@@ -109,9 +109,6 @@ class Torch(Library):
     def current_stream(self, device: int) -> tuple[int, object]:
         return self.module.cuda.current_stream(device).cuda_stream, None
 
-    def order_before(self, array: Any, stream: int) -> None:
-        super().order_before(array.detach(), stream)
-
 
 class TorchWrapper(Torch):
     """A subclass that redefines the ops, such as DTensor. Its data pointer may lead nowhere."""
@@ -135,9 +132,6 @@ class Paddle(Library):
         if not array.stop_gradient and not self.module.is_grad_enabled():
             return self.export(array.detach()), None
         return super().export_otherwise(array, refusal)
-
-    def order_before(self, array: Any, stream: int) -> None:
-        super().order_before(array.detach(), stream)
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
         paddle, name = self.module, ELEMENTS[code, bits][1]
@@ -187,9 +181,6 @@ class Jax(Library):
                 return jax.numpy.empty(shape, dtype, device=where)
 
         return allocate
-
-    def order_before(self, array: Any, stream: int) -> None:
-        """The export has waited."""
 
 
 KNOWN: tuple[tuple[str, str, Callable[[Any], Library]], ...] = (

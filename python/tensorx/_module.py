@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from . import _native
-from ._forms import HOST, RawForm, choose_chip, find_device, read_forms
+from ._forms import RawForm, choose_chip, find_device, guess_chip, read_forms
 from ._native import Entry, Error
 
 Function = _native.Dispatcher
@@ -44,8 +44,7 @@ class Variants:
             for position, (form, takes_views) in enumerate(zip(forms, self.entry.takes_views))
             if form and form.is_strided and not takes_views
         )
-        device = find_device(forms)
-        chip = self.chip if self.is_chip_fixed or device == HOST else choose_chip(device)
+        chip = self.chip if self.is_chip_fixed else choose_chip(find_device(forms))
         if (chip, strided) not in self.compiled:
             self.compiled[chip, strided] = self.source.compile(chip, self.entry.name, strided)[0]
         return self.compiled[chip, strided]
@@ -110,7 +109,7 @@ def compile(
     if not isinstance(chip, str | None):
         raise Error(f"error: unknown chip {chip!r}: expected a name such as 'sm_90'")
     text = read_source(source, name)._replace(full_rank_solver=full_rank_solver)
-    first_chip = "" if target == "cpu" else chip or choose_chip(0)
+    first_chip = "" if target == "cpu" else chip or guess_chip()
     variants = functools.partial(
         Variants, text, chip=first_chip, is_chip_fixed=target == "cpu" or bool(chip)
     )

@@ -1,6 +1,8 @@
 """Settings and waits that belong to no one call."""
 
+import atexit
 import os
+import sys
 
 from . import _libraries, _native
 
@@ -8,8 +10,13 @@ MAX_THREADS = 1024
 
 
 def synchronize() -> None:
-    """Waits for the GPU work of this thread's calls, and raises `Error` for bad data in it."""
+    """Waits for this thread's calls and for graphs, and raises `Error` for bad data in them."""
     _native.synchronize()
+
+
+def empty_cache() -> None:
+    """Waits as `synchronize` does, and frees the GPU scratch memory that no framework holds."""
+    _native.trim()
 
 
 def set_num_threads(count: int) -> None:
@@ -20,6 +27,9 @@ def set_num_threads(count: int) -> None:
 
 
 _native.set_describer(_libraries.describe)
+atexit.register(_native.print_errors_of_graphs)
+for _directory in filter(os.path.isabs, sys.path):
+    _native.add_package_directory(os.fsencode(_directory))
 # Launchers such as torchrun set this, so that their workers do not fight over the cores.
 if (_setting := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
     set_num_threads(min(int(_setting), MAX_THREADS))

@@ -272,15 +272,15 @@ TxStatus txCall(TxContext *context, const TxFunction *function,
       return;
     call.bindResults(results, context->extents.data());
 
-    std::optional<Device::Scope> scope;
+    std::optional<Device::Submission> submission;
     if (function->target != TxTargetCpu)
-      scope.emplace(context->getDevice());
+      submission.emplace(context->getDevice());
     ScratchReleaser releaser{context->scratch};
     call.separate();
     status = call.run();
     // One failure stands for all pending work, so that the next call starts
     // clean.
-    if (status != TxSuccess && scope)
+    if (status != TxSuccess && submission)
       context->getDevice().discardKernelStatus();
   });
   return checks != TxSuccess ? checks : status;

@@ -6,9 +6,15 @@
 
 #include "core/Context.h"
 
+#include "cuda/SolverLibrary.h"
 #include "emulator/Emulator.h"
 
 using namespace tensorx::runtime;
+
+static const Libraries &getLibraries(TxTarget target) {
+  return target == TxTargetCudaEmulated ? emulator::getLibraries()
+                                        : getSystemLibraries();
+}
 
 TxContext::TxContext(const TxContextOptions &options)
     : options(options), threads(options.maxThreads), scratch(*this) {}
@@ -18,21 +24,17 @@ Device &TxContext::getDevice() {
     return *device;
   if (options.target == TxTargetCpu)
     fail(TxErrorArgument, "a context for the CPU has no device");
-  device = std::make_unique<Device>(options.target == TxTargetCuda
-                                        ? getSystemLibraries()
-                                        : emulator::getLibraries(),
-                                    options);
+  device = std::make_unique<Device>(getLibraries(options.target), options);
   return *device;
 }
 
+TxBlob TxContext::getImage(const KernelModule &module) const {
+  return {0, 0, options.target == TxTargetCuda ? module.ptx : module.emulated};
+}
+
 void TxContext::launch(const KernelModule &module, const char *name,
-                       Launch shape, const void *table) {
-  const void *image =
-      options.target == TxTargetCuda ? module.ptx : module.emulated;
-  for (int64_t most = getDevice().getMaxThreads({0, 0, image}, name);
-       shape.threads > most;)
-    shape.threads /= 2;
-  getDevice().launch({0, 0, image}, name, shape, table);
+                       const Launch &shape, const void *table) {
+  getDevice().launch(getImage(module), name, shape, table);
   ++statistics.kernels;
 }
 
@@ -46,15 +48,36 @@ TxStatus TxContext::setError(TxStatus status, const char *message) noexcept {
   return status;
 }
 
-const char txRuntimeHasAbiVersion1 = 1, txRuntimeHasAbiVersion2 = 1;
+const char txRuntimeHasAbiVersion1 = 1, txRuntimeHasAbiVersion2 = 1,
+           txRuntimeHasAbiVersion3 = 1;
 
 uint32_t txAbiVersion() { return TX_ABI_VERSION; }
 
 int32_t txDeviceCapability(int32_t device) {
+  int32_t capability = 0;
+  ignoreFailure([&] {
+    Driver driver(getSystemLibraries().openDriver());
+    capability = driver.queryCapability(driver.openDevice(device));
+  });
+  return capability;
+}
+
+int32_t txPeekDeviceCapability(TxTarget target, int32_t device) {
+  int32_t capability = 0;
+  ignoreFailure([&] {
+    Driver driver(getLibraries(target).openDriver());
+    if (int handle = 0; driver.cuDeviceGet(&handle, device) == cu::kSuccess)
+      capability = driver.queryCapability(handle);
+  });
+  return capability;
+}
+
+TxStatus txAddPackageDirectory(const char *directory) {
   try {
-    return queryCapability(getSystemLibraries(), device);
+    addPackageDirectory(directory);
+    return TxSuccess;
   } catch (const std::exception &) {
-    return 0;
+    return TxErrorOutOfMemory;
   }
 }
 
@@ -100,10 +123,33 @@ static TxStatus onDevice(TxContext *context, Work work) {
   });
 }
 
-TxStatus txSynchronize(TxContext *context) {
-  if (!context->device)
+TxStatus txContextFollowStream(TxContext *context, void *stream) {
+  return onDevice(context, [&](Device &device) { device.follow(stream); });
+}
+
+TxStatus txContextIsCapturing(TxContext *context, int32_t *isCapturing) {
+  *isCapturing = 0;
+  if (cu::isLegacyStream(context->options.stream))
     return TxSuccess;
-  return onDevice(context, [](Device &device) { device.reportKernelStatus(); });
+  return onDevice(context,
+                  [&](Device &device) { *isCapturing = device.isCapturing(); });
+}
+
+/// A context that has not used its device has nothing to wait for or to free.
+static TxStatus onUsedDevice(TxContext *context, void (Device::*work)()) {
+  return context->device ? onDevice(context, std::mem_fn(work)) : TxSuccess;
+}
+
+TxStatus txSynchronize(TxContext *context) {
+  return onUsedDevice(context, &Device::synchronize);
+}
+
+TxStatus txWait(TxContext *context) {
+  return onUsedDevice(context, &Device::wait);
+}
+
+TxStatus txTrimScratch(TxContext *context) {
+  return onUsedDevice(context, &Device::trim);
 }
 
 TxStatus txDeviceAllocate(TxContext *context, size_t bytes, void **memory) {

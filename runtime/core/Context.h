@@ -20,10 +20,11 @@ struct TxContext {
 
   /// Starts the driver on first use.
   tensorx::runtime::Device &getDevice();
-  /// Launches one of the runtime's own kernels. Where its registers allow fewer
-  /// threads, their number is halved until it fits.
+  /// Launches one of the runtime's own kernels.
   void launch(const tensorx::runtime::KernelModule &module, const char *name,
-              tensorx::runtime::Launch shape, const void *table);
+              const tensorx::runtime::Launch &shape, const void *table);
+  /// The form of `module` that this context's target loads.
+  TxBlob getImage(const tensorx::runtime::KernelModule &module) const;
 
   /// Runs `work`, and turns its failure into a status and the last error.
   template <typename Work>

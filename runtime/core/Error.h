@@ -38,6 +38,16 @@ template <typename... Parts>
 [[noreturn]] void failConstraint(const char *message, const int64_t *numbers,
                                  int64_t count);
 
+/// For cleaning up, where nobody could be told of a failure.
+template <typename Work>
+void ignoreFailure(Work work) noexcept {
+  try {
+    work();
+  } catch (const std::exception &) {
+    return;
+  }
+}
+
 /// Runs `work`, and puts `location` before the message of its failure.
 template <typename Work>
 auto locate(const char *location, Work work) {

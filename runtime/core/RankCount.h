@@ -95,7 +95,7 @@ struct Interval {
 };
 
 /// The largest magnitude of an eigenvalue is at least that of any entry, and at
-/// most the largest sum of a row.
+/// most the largest sum of a row. The upper bound is finite only if all are.
 template <typename Band>
 TX_INLINE Interval boundLargest(const Band &band) {
   Interval bounds = {0, 0};
@@ -105,7 +105,9 @@ TX_INLINE Interval boundLargest(const Band &band) {
     double after =
         at + 1 < band.getLength() ? __builtin_fabs(band.getBeside(at + 1)) : 0;
     bounds.low = getGreater(bounds.low, getGreater(diagonal, after));
-    bounds.high = getGreater(bounds.high, before + diagonal + after);
+    double sum = before + diagonal + after;
+    bounds.high =
+        __builtin_isnan(sum) ? __builtin_inf() : getGreater(bounds.high, sum);
     before = after;
   }
   return bounds;
@@ -114,13 +116,12 @@ TX_INLINE Interval boundLargest(const Band &band) {
 /// Counts above `max(absolute, relative * largest, 0)`. It narrows down the
 /// largest value only until that no longer changes the count.
 template <typename Band>
-TX_INLINE int64_t countRank(const Band &band, double absolute,
+TX_INLINE int64_t countRank(const Band &band, Interval largest, double absolute,
                             double relative) {
   // Nothing is above a NaN threshold.
   if (__builtin_isnan(absolute) || __builtin_isnan(relative))
     return 0;
   absolute = getGreater(absolute, 0);
-  Interval largest = boundLargest(band);
   while (true) {
     Counts counts =
         countAbove(band, getGreater(relative * largest.low, absolute),
@@ -153,28 +154,36 @@ TX_INLINE void storeRank(const RankProblem &problem, int64_t result,
 }
 
 /// Writes one result, from the band of its matrix as `largestBits` scaled it.
+/// Where the matrix or its band is not finite, it writes 0 and returns false.
 template <typename Memory, typename Band>
-TX_INLINE void writeRank(const RankProblem &problem, int64_t result,
-                         const Band &band, uint64_t largestBits) {
+[[nodiscard]] TX_INLINE bool writeRank(const RankProblem &problem,
+                                       int64_t result, const Band &band,
+                                       uint64_t largestBits) {
   double atol = problem.atol.address
                     ? readTolerance<Memory>(problem, problem.atol, result)
                     : 0;
   double rtol = atol == 0 ? problem.defaultRtol : 0;
   if (problem.rtol.address)
     rtol = readTolerance<Memory>(problem, problem.rtol, result);
-  storeRank<Memory>(problem, result,
-                    largestBits < kInfinityBits
-                        ? countRank(band, Scale(largestBits).apply(atol), rtol)
-                        : 0);
+  Interval largest = boundLargest(band);
+  bool isFinite = largestBits < kInfinityBits && largest.high < __builtin_inf();
+  storeRank<Memory>(
+      problem, result,
+      isFinite ? countRank(band, largest, Scale(largestBits).apply(atol), rtol)
+               : 0);
+  return isFinite;
 }
 
 /// Writes all results of one matrix.
 template <typename Memory, typename Band>
-TX_INLINE void writeRanks(const RankProblem &problem, int64_t matrix,
-                          const Band &band, uint64_t largestBits) {
+[[nodiscard]] TX_INLINE bool writeRanks(const RankProblem &problem,
+                                        int64_t matrix, const Band &band,
+                                        uint64_t largestBits) {
+  bool isFinite = true;
   for (int64_t own = 0; own < problem.resultsPerMatrix; ++own)
-    writeRank<Memory>(problem, matrix * problem.resultsPerMatrix + own, band,
-                      largestBits);
+    isFinite = writeRank<Memory>(
+        problem, matrix * problem.resultsPerMatrix + own, band, largestBits);
+  return isFinite;
 }
 
 } // namespace tensorx::runtime

@@ -106,6 +106,11 @@ std::string runtime::describeNonFinite(const std::string &matrix, bool isNaN) {
          " entry, but its entries must be finite (C5)";
 }
 
+std::string runtime::describeNonFiniteBand(const std::string &matrix) {
+  return "matrix_rank: matrix " + matrix +
+         " is finite, but solving it gave a NaN or an infinity";
+}
+
 void runtime::requireFinite(uint64_t largestBits, int64_t matrix) {
   if (largestBits >= kInfinityBits)
     fail(TxErrorConstraint, describeNonFinite(std::to_string(matrix),

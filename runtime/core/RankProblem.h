@@ -20,6 +20,8 @@ RankProblem makeRankProblem(const DLTensor &input, const DLTensor *atol,
                             int64_t flags);
 
 std::string describeNonFinite(const std::string &matrix, bool isNaN);
+/// For a finite matrix that a reduction or a solver has left not finite.
+std::string describeNonFiniteBand(const std::string &matrix);
 /// Throws unless the largest magnitude of a matrix is finite. Solvers must
 /// never see such a one: they may loop, exit, or return finite nonsense.
 void requireFinite(uint64_t largestBits, int64_t matrix);

@@ -94,8 +94,8 @@ struct Scale {
 
 template <typename Memory>
 TX_INLINE double readReal(uint64_t address, bool isDouble) {
-  return isDouble ? *Memory::template at<double>(address)
-                  : *Memory::template at<float>(address);
+  return isDouble ? *Memory::template at<const double>(address)
+                  : *Memory::template at<const float>(address);
 }
 
 TX_INLINE uint64_t getMatrixAddress(const RankProblem &problem,

@@ -17,12 +17,16 @@ namespace tensorx::runtime {
 /// Finds an entry point by name. Gives null if there is none.
 using SymbolLookup = std::function<void *(const char *)>;
 
+inline SymbolLookup lookUpIn(void *handle) {
+  return [handle](const char *name) { return dlsym(handle, name); };
+}
+
 /// Loads a library for the rest of the process.
 inline SymbolLookup openLibrary(const char *file, const char *description) {
   void *handle = dlopen(file, RTLD_NOW | RTLD_LOCAL);
   if (!handle)
     fail(TxErrorUnavailable, description, " is missing: ", dlerror());
-  return [handle](const char *name) { return dlsym(handle, name); };
+  return lookUpIn(handle);
 }
 
 template <typename Function>

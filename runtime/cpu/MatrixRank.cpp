@@ -65,8 +65,10 @@ public:
       computeInSlabs();
     else
       computeByLapack(usesFullSolver);
-    if (firstBad < problem.numMatrices)
-      requireFinite(slabCode.findLargest(problem, firstBad), firstBad);
+    if (firstBad == problem.numMatrices)
+      return;
+    requireFinite(slabCode.findLargest(problem, firstBad), firstBad);
+    fail(TxErrorBackend, describeNonFiniteBand(std::to_string(firstBad)));
   }
 
 private:
@@ -110,14 +112,13 @@ private:
     firstBad = std::min(firstBad, matrix);
   }
 
-  /// Stops at a matrix that is not finite.
+  /// Stops at a matrix that is not finite, or for which `use` returns false.
   template <typename Use>
   void forEachMatrix(int64_t begin, int64_t end, Use use) {
     for (int64_t matrix = begin; matrix < end; ++matrix) {
       uint64_t largest = slabCode.findLargest(problem, matrix);
-      if (largest >= kInfinityBits)
+      if (largest >= kInfinityBits || !use(matrix, largest))
         return reportBad(matrix);
-      use(matrix, largest);
     }
   }
 
@@ -147,20 +148,20 @@ private:
       numParts *= 2;
     if (numParts > count)
       return forEachMatrix(0, count, [&](int64_t matrix, uint64_t largest) {
-        computeInParts(matrix, largest, numParts);
+        return computeInParts(matrix, largest, numParts);
       });
     context.threads.run(count, weigh(count), [&](int64_t begin, int64_t end) {
       Work work(countSlabBytes());
       forEachMatrix(begin, end, [&](int64_t matrix, uint64_t largest) {
         Slab slab = makeSlab(matrix, largest, work);
         slabCode.takeRows(slab, 0, problem.rows);
-        slabCode.writeRanks(slab);
+        return slabCode.writeRanks(slab);
       });
     });
   }
 
   /// Threads shorten ranges of the rows of one tall matrix.
-  void computeInParts(int64_t matrix, uint64_t largest, int64_t numParts) {
+  bool computeInParts(int64_t matrix, uint64_t largest, int64_t numParts) {
     std::vector<Work> works;
     std::vector<Slab> slabs;
     slabs.reserve(numParts);
@@ -177,7 +178,7 @@ private:
     });
     for (int64_t part = 1; part < numParts; ++part)
       slabCode.takeShortened(slabs[0], slabs[part]);
-    slabCode.writeRanks(slabs[0]);
+    return slabCode.writeRanks(slabs[0]);
   }
 
   void computeByLapack(bool usesFullSolver) {
@@ -189,7 +190,8 @@ private:
     context.threads.run(
         count, isSmall ? weigh(count) : 0, [&](int64_t begin, int64_t end) {
           forEachMatrix(begin, end, [&](int64_t matrix, uint64_t largest) {
-            computeRanksByLapack(problem, matrix, largest, usesFullSolver);
+            return computeRanksByLapack(problem, matrix, largest,
+                                        usesFullSolver);
           });
         });
     context.statistics.solverCalls += count;

@@ -46,7 +46,7 @@ static LapackMatrix shorten(LapackMatrix matrix) {
 }
 
 template <typename Number>
-static void computeIn(const RankProblem &problem, int64_t matrix,
+static bool computeIn(const RankProblem &problem, int64_t matrix,
                       uint64_t largest, bool usesFullSolver) {
   int rows = static_cast<int>(problem.rows),
       columns = static_cast<int>(problem.columns);
@@ -73,7 +73,7 @@ static void computeIn(const RankProblem &problem, int64_t matrix,
     return writeRanks<HostMemory>(problem, matrix, Bidiagonal{columns, read},
                                   largest);
   }
-  writeRanks<HostMemory>(
+  return writeRanks<HostMemory>(
       problem, matrix,
       Tridiagonal<HostMemory>{
           columns, reinterpret_cast<uint64_t>(diagonal.data()),
@@ -81,11 +81,11 @@ static void computeIn(const RankProblem &problem, int64_t matrix,
       largest);
 }
 
-void runtime::computeRanksByLapack(const RankProblem &problem, int64_t matrix,
+bool runtime::computeRanksByLapack(const RankProblem &problem, int64_t matrix,
                                    uint64_t largest, bool usesFullSolver) {
   constexpr std::array kByKind = {computeIn<float>, computeIn<double>,
                                   computeIn<Complex<float>>,
                                   computeIn<Complex<double>>};
-  kByKind[int(getNumberKind(problem))](problem, matrix, largest,
-                                       usesFullSolver);
+  return kByKind[int(getNumberKind(problem))](problem, matrix, largest,
+                                              usesFullSolver);
 }

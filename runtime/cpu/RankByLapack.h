@@ -13,7 +13,8 @@ namespace tensorx::runtime {
 
 /// Writes the ranks of one finite matrix, whose largest magnitude is `largest`.
 /// LAPACK reduces it, or with `usesFullSolver` finds its whole spectrum.
-void computeRanksByLapack(const RankProblem &problem, int64_t matrix,
+/// Returns false if LAPACK leaves numbers that are not finite.
+bool computeRanksByLapack(const RankProblem &problem, int64_t matrix,
                           uint64_t largest, bool usesFullSolver);
 
 } // namespace tensorx::runtime

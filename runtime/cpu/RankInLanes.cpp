@@ -36,8 +36,9 @@ public:
                     columns, pitch, band);
       for (int lane = 0; lane < count; ++lane) {
         auto read = [&](int64_t at) -> double { return band[at][lane]; };
-        writeRanks<HostMemory>(problem, first + lane, Bidiagonal{columns, read},
-                               largest[lane]);
+        if (!writeRanks<HostMemory>(problem, first + lane,
+                                    Bidiagonal{columns, read}, largest[lane]))
+          return first + lane;
       }
     }
     return end;

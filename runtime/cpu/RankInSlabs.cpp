@@ -73,7 +73,7 @@ public:
     slab.numRows = columns;
   }
 
-  void writeRanks() {
+  bool writeRanks() {
     if (problem.isHermitian) {
       tridiagonalize();
       return tensorx::runtime::writeRanks<HostMemory>(
@@ -88,7 +88,7 @@ public:
       shorten();
     bidiagonalize();
     auto read = [&](int64_t at) -> double { return band[at]; };
-    tensorx::runtime::writeRanks<HostMemory>(
+    return tensorx::runtime::writeRanks<HostMemory>(
         problem, slab.matrix, Bidiagonal{columns, read}, slab.largest);
   }
 
@@ -421,5 +421,7 @@ const SlabCode tensorx::runtime::TX_SIMD::kSlabs = {
       withReducer(slab, [&](auto reducer) { reducer.takeShortened(other); });
     },
     [](Slab &slab) {
-      withReducer(slab, [](auto reducer) { reducer.writeRanks(); });
+      bool isFinite = false;
+      withReducer(slab, [&](auto reducer) { isFinite = reducer.writeRanks(); });
+      return isFinite;
     }};

@@ -22,8 +22,9 @@ struct HostMemory {
 /// `(rows | 1) + 2` vectors of numbers for each column.
 struct LaneCode {
   int64_t vectorBytes;
-  /// Writes the ranks of the matrices from `begin` on. Stops before a matrix
-  /// that is not finite, and returns where it stopped.
+  /// Writes the ranks of the matrices from `begin` on. Stops at a matrix
+  /// that is not finite, or whose reduction is not, and returns where it
+  /// stopped.
   int64_t (*computeRanks)(const RankProblem &problem, int64_t begin,
                           int64_t end, void *work);
 };
@@ -51,7 +52,8 @@ struct SlabCode {
   /// Leaves only as many rows as there are columns, by QR.
   void (*shorten)(Slab &slab);
   void (*takeShortened)(Slab &slab, const Slab &other);
-  void (*writeRanks)(Slab &slab);
+  /// False if the reduction is not finite.
+  bool (*writeRanks)(Slab &slab);
 };
 
 namespace baseline {

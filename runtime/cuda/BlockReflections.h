@@ -52,11 +52,11 @@ struct Lines {
                      factor * pivot[(at + item * step) * along];
 #pragma unroll
       for (int item = 0; item < kBatch; ++item)
-        line[(at + item * step) * along] = next[item];
+        line.set((at + item * step) * along, next[item]);
     }
 #pragma unroll 1
     for (; at < length; at += step)
-      line[at * along] = line[at * along] - factor * pivot[at * along];
+      line.set(at * along, line[at * along] - factor * pivot[at * along]);
   }
 
   TX_INLINE Reflection<Number> finish(int line, Number first, const Sums &sums,
@@ -65,7 +65,7 @@ struct Lines {
     if (line < count && length > 1) {
       Number factor = reflection.getFactor(first, sums.product);
       if (part == 0)
-        getLine(line)[0] = first - factor * reflection.head;
+        getLine(line).set(0, first - factor * reflection.head);
       subtract(getLine(line), factor, 1 + part, numParts);
     }
     return reflection;
@@ -102,7 +102,7 @@ struct Lines {
         sums = sum(getLine(line), 1 + part, numParts);
       }
       if (numParts > 1) {
-        partials[getThread()] = sums;
+        partials.set(getThread(), sums);
         syncBlock();
         sums = {};
         for (int other = 0; isBusy && other < numParts; ++other) {

@@ -1,4 +1,4 @@
-//===- Device.cpp - One GPU and one stream on it --------------------------===//
+//===- Device.cpp - One context's stream on a GPU -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,114 +6,133 @@
 
 #include "cuda/Device.h"
 
+#include <utility>
+
 using namespace tensorx::runtime;
 
-static int openDevice(const Driver &driver, int ordinal) {
-  int device = 0;
-  try {
-    driver.check(driver.cuInit(0), "start");
-    driver.check(driver.cuDeviceGet(&device, ordinal), "find the device");
-  } catch (const Error &error) {
-    fail(TxErrorUnavailable, "GPU ", ordinal, " is missing: ", error.what());
+Device::Submission::Submission(Device &device) : scope(device), device(device) {
+  if (!cu::isLegacyStream(device.stream))
+    device.makeEvent(device.endOfCalls);
+  device.isCaptured = device.isCapturing();
+  if (device.isCaptured) {
+    device.isInGraph = true;
+    device.memory.keepForGraphs();
   }
-  return device;
 }
 
-int tensorx::runtime::queryCapability(const Libraries &libraries, int ordinal) {
-  Driver driver(libraries.openDriver());
-  int device = openDevice(driver, ordinal);
-  return driver.query(cu::kAttributeMajorVersion, device) * 10 +
-         driver.query(cu::kAttributeMinorVersion, device);
-}
-
-Device::Scope::Scope(Device &device) : driver(device.driver) {
-  driver.check(driver.cuCtxPushCurrent(device.primaryContext),
-               "select the device");
-}
-
-Device::Scope::~Scope() {
-  cu::Handle popped = nullptr;
-  driver.cuCtxPopCurrent(&popped);
+Device::Submission::~Submission() {
+  if (std::exchange(device.isCaptured, false))
+    return;
+  device.isPending = device.isUnreported = true;
+  if (cu::isLegacyStream(device.stream) ||
+      device.driver.cuEventRecord(device.endOfCalls, device.stream) ==
+          cu::kSuccess)
+    return;
+  ignoreFailure([&] { device.waitForStream(); });
 }
 
 Device::Device(const Libraries &libraries, const TxContextOptions &options)
-    : libraries(libraries), driver(libraries.openDriver()),
-      ordinal(openDevice(driver, options.device)), stream(options.stream),
-      memory(driver, ordinal, options.deviceAllocator, stream) {
-  driver.check(driver.cuDevicePrimaryCtxRetain(&primaryContext, ordinal),
-               "open the device");
-}
+    : shared(SharedDevice::get(libraries, options.device)),
+      driver(shared->driver), stream(options.stream),
+      memory(*shared, options.deviceAllocator, stream) {}
 
 Device::~Device() {
-  // Nothing can report a failure here, so each step goes on regardless.
-  if (driver.cuCtxPushCurrent(primaryContext) == cu::kSuccess) {
-    driver.cuStreamSynchronize(stream);
-    solver.reset();
-    for (auto &[key, module] : modules)
-      if (module.handle)
-        driver.cuModuleUnload(module.handle);
-    for (auto [key, address] : constants)
-      if (address)
-        driver.cuMemFree(address);
+  ignoreFailure([&] {
+    Scope scope(*this);
+    ignoreFailure([&] { waitForCalls(); });
     if (status)
-      driver.cuMemFree(status);
+      shared->returnStatus(status);
+    for (cu::Handle event : {endOfCalls, endOfOther})
+      if (event)
+        driver.cuEventDestroy(event);
     memory.clear();
-    cu::Handle popped = nullptr;
-    driver.cuCtxPopCurrent(&popped);
-  }
-  driver.cuDevicePrimaryCtxRelease(ordinal);
+  });
 }
 
-const Device::Limits &Device::getLimits() {
-  if (limits.numProcessors == 0)
-    limits = {driver.query(cu::kAttributeProcessors, ordinal),
-              driver.query(cu::kAttributeSharedBytes, ordinal)};
-  return limits;
-}
-
-Solver &Device::getSolver() {
-  if (!solver)
-    solver = std::make_unique<Solver>(libraries.openSolver());
-  solver->setStream(stream);
-  return *solver;
+void Device::makeEvent(cu::Handle &event) {
+  if (!event)
+    driver.check(driver.cuEventCreate(&event, cu::kEventWithoutTiming),
+                 "create an event");
 }
 
 void Device::setStream(cu::Handle next) {
+  if (next == stream)
+    return;
   // Scratch memory and the status word pass from the old stream to the new.
-  if (next != stream)
-    synchronize();
+  // Only the whole device can be asked about a stream that may be gone.
+  if (cu::isLegacyStream(stream))
+    waitForStream();
+  else
+    driver.check(driver.cuCtxSynchronize(), "finish the device's work");
+  isPending = false;
   stream = next;
 }
 
-void Device::synchronize() {
-  driver.check(driver.cuStreamSynchronize(stream), "finish the stream's work");
+void Device::follow(cu::Handle other) {
+  if (other == stream)
+    return;
+  makeEvent(endOfOther);
+  driver.check(driver.cuEventRecord(endOfOther, other), "record an event");
+  driver.check(driver.cuStreamWaitEvent(stream, endOfOther, 0),
+               "order two streams");
 }
 
-Device::Kernel &Device::findKernel(const TxBlob &image, const char *name) {
-  Module &module = modules[{image.hash, image.data}];
-  cu::Handle loaded = nullptr;
-  if (!module.handle) {
-    driver.check(driver.cuModuleLoadData(&loaded, image.data),
-                 "load the kernels");
-    module.handle = loaded;
-  }
-  Kernel &kernel = module.kernels[name];
-  if (!kernel.handle) {
-    driver.check(driver.cuModuleGetFunction(&loaded, module.handle, name),
-                 "find a kernel");
-    kernel.handle = loaded;
-  }
-  return kernel;
+bool Device::isCapturing() const {
+  int state = 0;
+  if (!cu::isLegacyStream(stream))
+    driver.check(driver.cuStreamIsCapturing(stream, &state), "query a stream");
+  return state != 0;
+}
+
+void Device::requireUncaptured(const char *work) const {
+  if (isCaptured)
+    fail(TxErrorArgument, work,
+         " waits for the GPU, so a CUDA graph cannot capture it");
+}
+
+void Device::waitForStream() {
+  driver.check(driver.cuStreamSynchronize(stream), "finish the stream's work");
+  isPending = false;
+}
+
+void Device::waitForCalls() {
+  // A graph may be replayed at any time, and on any stream.
+  if (isInGraph)
+    driver.check(driver.cuCtxSynchronize(), "finish the device's work");
+  else if (isPending && cu::isLegacyStream(stream))
+    waitForStream();
+  else if (isPending)
+    driver.check(driver.cuEventSynchronize(endOfCalls),
+                 "finish the stream's work");
+  isPending = false;
+}
+
+void Device::synchronize() {
+  waitForStream();
+  reportKernelStatus();
+}
+
+void Device::wait() {
+  waitForCalls();
+  if (isUnreported || isInGraph)
+    reportKernelStatus();
+}
+
+void Device::trim() {
+  waitForCalls();
+  memory.trim();
+}
+
+Device::UsedKernel &Device::findKernel(const TxBlob &image, const char *name) {
+  std::tuple key(image.hash, image.data, name);
+  if (auto found = kernels.find(key); found != kernels.end())
+    return found->second;
+  return kernels.emplace(key, UsedKernel{shared->getKernel(image, name), name})
+      .first->second;
 }
 
 int64_t Device::getMaxThreads(const TxBlob &image, const char *name) {
-  Kernel &kernel = findKernel(image, name);
-  if (kernel.maxThreads == 0)
-    driver.check(driver.cuFuncGetAttribute(&kernel.maxThreads,
-                                           cu::kFunctionMaxThreads,
-                                           kernel.handle),
-                 "query a kernel");
-  return kernel.maxThreads;
+  return findKernel(image, name).kernel.maxThreads;
 }
 
 void Device::launch(const TxBlob &image, const char *name, const Launch &shape,
@@ -121,19 +140,22 @@ void Device::launch(const TxBlob &image, const char *name, const Launch &shape,
   if (shape.blocks > INT32_MAX)
     fail(TxErrorArgument, "an op needs ", shape.blocks,
          " blocks, but one launch can have only 2^31 - 1");
-  Kernel &kernel = findKernel(image, name);
-  if (shape.sharedBytes > kernel.sharedBytes) {
-    driver.check(driver.cuFuncSetAttribute(kernel.handle,
-                                           cu::kFunctionSharedBytes,
-                                           static_cast<int>(shape.sharedBytes)),
-                 "give a kernel more shared memory");
-    kernel.sharedBytes = shape.sharedBytes;
-  }
+  UsedKernel &used = findKernel(image, name);
+  shared->allowSharedBytes(used.kernel, shape.sharedBytes);
   void *parameters[] = {const_cast<void *>(table)};
-  driver.check(driver.cuLaunchKernel(kernel.handle, shape.blocks, 1, 1,
+  driver.check(driver.cuLaunchKernel(used.kernel.handle, shape.blocks, 1, 1,
                                      shape.threads, 1, 1, shape.sharedBytes,
                                      stream, parameters, nullptr),
                "launch a kernel");
+  ++used.launches;
+}
+
+std::map<std::string, int64_t> Device::countLaunchesByKernel() const {
+  std::map<std::string, int64_t> counts;
+  for (const auto &[key, used] : kernels)
+    if (used.launches > 0)
+      counts[used.name] += used.launches;
+  return counts;
 }
 
 void Device::zero(void *address, size_t bytes) {
@@ -148,6 +170,7 @@ void Device::copyWithin(void *dest, const void *source, size_t bytes) {
 void Device::transfer(bool toDevice, void *dest, size_t destPitch,
                       const void *source, size_t sourcePitch, size_t rowBytes,
                       size_t rows) {
+  requireUncaptured("a transfer between host and device");
   auto describe = [](const void *address, size_t pitch, bool isDevice) {
     cu::Copy2DSide side = {};
     side.memoryType = isDevice ? cu::kMemoryDevice : cu::kMemoryHost;
@@ -162,7 +185,7 @@ void Device::transfer(bool toDevice, void *dest, size_t destPitch,
                    ? driver.cuMemcpyHtoDAsync(dest, source, rowBytes, stream)
                    : driver.cuMemcpyDtoHAsync(dest, source, rowBytes, stream),
                toDevice ? "copy to the device" : "copy from the device");
-  synchronize();
+  waitForStream();
 }
 
 void Device::upload(void *dest, const void *source, size_t bytes) {
@@ -175,46 +198,22 @@ void Device::download(void *dest, const void *source, size_t bytes) {
     transfer(/*toDevice=*/false, dest, bytes, source, bytes, bytes, 1);
 }
 
-void *Device::uploadForGood(const void *source, size_t bytes) {
-  void *address = memory.allocatePlain(bytes);
-  try {
-    upload(address, source, bytes);
-  } catch (...) {
-    driver.cuMemFree(address);
-    throw;
-  }
-  return address;
-}
-
-void *Device::getConstant(const TxBlob &blob) {
-  void *&address = constants[{blob.hash, blob.data}];
-  if (!address && blob.bytes > 0)
-    address = uploadForGood(blob.data, blob.bytes);
-  return address;
-}
-
 TxKernelStatus *Device::getKernelStatus() {
-  const TxKernelStatus clean = {};
   if (!status)
-    status =
-        static_cast<TxKernelStatus *>(uploadForGood(&clean, sizeof(clean)));
+    status = shared->takeStatus();
   return status;
 }
 
 void Device::discardKernelStatus() noexcept {
-  if (status)
+  if (status && !isCaptured)
     driver.cuMemsetD8Async(status, 0, sizeof(*status), stream);
 }
 
 void Device::reportKernelStatus() {
-  if (!status)
-    return synchronize();
-  TxKernelStatus recorded = {};
-  download(&recorded, status, sizeof(recorded));
-  if (!recorded.message)
-    return;
-  const TxKernelStatus clean = {};
-  upload(status, &clean, sizeof(clean));
-  failConstraint(recorded.message, recorded.numbers,
-                 std::size(recorded.numbers));
+  TxKernelStatus recorded =
+      status ? shared->collectStatus(status) : TxKernelStatus{};
+  isUnreported = false;
+  if (recorded.message)
+    failConstraint(recorded.message, recorded.numbers,
+                   std::size(recorded.numbers));
 }

@@ -1,4 +1,4 @@
-//===- Device.h - One GPU and one stream on it ----------------------------===//
+//===- Device.h - One context's stream on a GPU ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,12 +8,9 @@
 #define TENSORX_RUNTIME_CUDA_DEVICE_H
 
 #include "cuda/DeviceMemory.h"
-#include "cuda/Solver.h"
-#include "tensorx/RuntimeSupport.h"
 
-#include <memory>
 #include <set>
-#include <unordered_map>
+#include <tuple>
 
 namespace tensorx::runtime {
 
@@ -21,22 +18,25 @@ struct Launch {
   int64_t blocks, threads, sharedBytes = 0;
 };
 
-/// Ten times the major version, plus the minor.
-int queryCapability(const Libraries &libraries, int ordinal);
-
-/// Every method needs a Scope.
+/// The caller owns the stream, and may destroy it between calls. So only a call
+/// and `synchronize` use it. Every method needs a Scope.
 class Device {
 public:
-  /// Makes the device's primary context current, and then restores the thread.
-  class Scope {
+  struct Scope : SharedDevice::Scope {
+    explicit Scope(Device &device) : SharedDevice::Scope(*device.shared) {}
+  };
+
+  /// Surrounds the work of one call, so that `wait` can find its end.
+  class Submission {
   public:
-    explicit Scope(Device &device);
-    Scope(const Scope &) = delete;
-    Scope &operator=(const Scope &) = delete;
-    ~Scope();
+    explicit Submission(Device &device);
+    Submission(const Submission &) = delete;
+    Submission &operator=(const Submission &) = delete;
+    ~Submission();
 
   private:
-    const Driver &driver;
+    Scope scope;
+    Device &device;
   };
 
   Device(const Libraries &libraries, const TxContextOptions &options);
@@ -45,16 +45,15 @@ public:
   ~Device();
 
   DeviceMemory &getMemory() { return memory; }
-  struct Limits {
-    int64_t numProcessors = 0;
-    /// The most that a block can have.
-    int64_t sharedBytes = 0;
-  };
-  const Limits &getLimits();
-  /// Loads cuSOLVER on first use.
-  Solver &getSolver();
+  SharedDevice::Limits getLimits() { return shared->getLimits(); }
+  SharedDevice::SolverLoan lendSolver() { return shared->lendSolver(stream); }
 
   void setStream(cu::Handle next);
+  /// Puts later work after what `other` holds now.
+  void follow(cu::Handle other);
+  bool isCapturing() const;
+  /// Throws during a capture. `work` names what would have to wait.
+  void requireUncaptured(const char *work) const;
 
   /// These load the module on its first use.
   void launch(const TxBlob &module, const char *name, const Launch &shape,
@@ -70,45 +69,51 @@ public:
   void upload(void *dest, const void *source, size_t bytes);
   void download(void *dest, const void *source, size_t bytes);
 
-  void *getConstant(const TxBlob &blob);
+  void *getConstant(const TxBlob &blob) { return shared->getConstant(blob); }
   TxKernelStatus *getKernelStatus();
   /// A copy of `message` that a kernel may record at any later time.
   const char *keepMessage(const std::string &message) {
     return messages.insert(message).first->c_str();
   }
-  /// Waits for the stream, and throws what a kernel has recorded.
-  void reportKernelStatus();
   /// Forgets what the work so far records.
   void discardKernelStatus() noexcept;
 
-private:
-  using BlobKey = std::pair<uint64_t, const void *>;
-  struct Kernel {
-    cu::Handle handle = nullptr;
-    int64_t sharedBytes = cu::kDefaultSharedBytes;
-    int maxThreads = 0;
-  };
-  struct Module {
-    cu::Handle handle = nullptr;
-    std::unordered_map<const char *, Kernel> kernels;
-  };
-
-  Kernel &findKernel(const TxBlob &image, const char *name);
+  /// Waits for the stream, and throws what a kernel has recorded.
   void synchronize();
-  void *uploadForGood(const void *source, size_t bytes);
+  /// The same, but waits for the calls so far, and does not use the stream.
+  void wait();
+  /// Gives unused scratch memory back to the driver.
+  void trim();
 
-  const Libraries &libraries;
-  Driver driver;
-  int ordinal;
-  cu::Handle primaryContext = nullptr;
+  std::map<std::string, int64_t> countLaunchesByKernel() const;
+
+private:
+  struct UsedKernel {
+    SharedDevice::Kernel &kernel;
+    std::string name;
+    int64_t launches = 0;
+  };
+
+  UsedKernel &findKernel(const TxBlob &image, const char *name);
+  void makeEvent(cu::Handle &event);
+  void waitForStream();
+  void waitForCalls();
+  void reportKernelStatus();
+
+  std::shared_ptr<SharedDevice> shared;
+  const Driver &driver;
   cu::Handle stream;
   DeviceMemory memory;
-  std::unique_ptr<Solver> solver;
-  std::map<BlobKey, Module> modules;
-  std::map<BlobKey, void *> constants;
+  std::map<std::tuple<uint64_t, const void *, const char *>, UsedKernel>
+      kernels;
   TxKernelStatus *status = nullptr;
   std::set<std::string> messages;
-  Limits limits;
+
+  cu::Handle endOfCalls = nullptr, endOfOther = nullptr;
+  /// Whether there are calls to wait for, and to report on.
+  bool isPending = false, isUnreported = false;
+  /// Whether the present call is being captured, and whether any has been.
+  bool isCaptured = false, isInGraph = false;
 };
 
 } // namespace tensorx::runtime

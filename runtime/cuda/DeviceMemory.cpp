@@ -17,66 +17,61 @@ static size_t roundSize(size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
-static void keep(std::multimap<size_t, void *> &cache, void *address,
-                 size_t bytes, int (*giveBack)(void *)) noexcept {
-  try {
-    cache.emplace(roundSize(bytes), address);
-  } catch (const std::bad_alloc &) {
-    giveBack(address);
+void DeviceMemory::Cache::shrinkTo(size_t limit) noexcept {
+  while (bytes > limit && !isInGraph) {
+    auto largest = blocks.extract(std::prev(blocks.end()));
+    giveBack(largest.mapped());
+    bytes -= largest.key();
   }
 }
 
-void DeviceMemory::checkAllocation(int result, size_t bytes) const {
-  if (result == cu::kErrorOutOfMemory)
-    fail(TxErrorOutOfMemory, "out of device memory for ", bytes, " bytes");
-  driver.check(result, "allocate memory");
+/// Pending work of this stream may still use a kept block.
+void DeviceMemory::shrink(Cache &cache, size_t limit) noexcept {
+  if (cache.bytes <= limit || cache.isInGraph)
+    return;
+  driver.cuStreamSynchronize(stream);
+  cache.shrinkTo(limit);
 }
 
-bool DeviceMemory::usesPool() {
-  if (hasProbedPools || !driver.hasPoolFunctions)
-    return pool != nullptr;
-  if (driver.query(cu::kAttributeMemoryPools, device)) {
-    // A pool of our own leaves the default pool's settings to the application.
-    cu::PoolProperties properties;
-    properties.device = device;
-    if (!pool)
-      driver.check(driver.cuMemPoolCreate(&pool, &properties), "create a pool");
-    // By default, a pool gives everything back at each synchronization.
-    uint64_t keepAll = UINT64_MAX;
-    driver.check(
-        driver.cuMemPoolSetAttribute(pool, cu::kPoolReleaseThreshold, &keepAll),
-        "configure a pool");
-  }
-  hasProbedPools = true;
-  return pool != nullptr;
-}
-
-void *DeviceMemory::allocateCached(Cache &from, int (*obtain)(void **, size_t),
-                                   size_t bytes) {
+void *DeviceMemory::take(Cache &cache, size_t bytes) {
   size_t size = roundSize(bytes);
-  if (auto block = from.extract(size))
+  if (auto block = cache.blocks.extract(size)) {
+    cache.bytes -= size;
     return block.mapped();
-  void *address = nullptr;
-  int result = obtain(&address, size);
-  if (result == cu::kErrorOutOfMemory && !from.empty()) {
-    clearCaches();
-    result = obtain(&address, size);
   }
-  checkAllocation(result, bytes);
+  void *address = nullptr;
+  int result = cache.obtain(&address, size);
+  if (result == cu::kErrorOutOfMemory && cache.bytes > 0) {
+    shrink(cache, 0);
+    result = cache.obtain(&address, size);
+  }
+  driver.checkAllocation(result, bytes);
   return address;
+}
+
+void DeviceMemory::keep(Cache &cache, void *address, size_t bytes) noexcept {
+  try {
+    cache.bytes += cache.blocks.emplace(roundSize(bytes), address)->first;
+  } catch (const std::bad_alloc &) {
+    cache.giveBack(address);
+  }
+  shrink(cache, kMaxKeptBytes);
 }
 
 void *DeviceMemory::allocate(size_t bytes) {
   void *address = nullptr;
   if (allocator.allocate) {
     address = allocator.allocate(allocator.state, bytes, stream);
-    checkAllocation(address ? cu::kSuccess : cu::kErrorOutOfMemory, bytes);
-  } else if (usesPool()) {
-    checkAllocation(
-        driver.cuMemAllocFromPoolAsync(&address, bytes, pool, stream), bytes);
-  } else {
-    address = allocateCached(cache, driver.cuMemAlloc, bytes);
+    driver.checkAllocation(address ? cu::kSuccess : cu::kErrorOutOfMemory,
+                           bytes);
+    return address;
   }
+  if (!pool)
+    pool = device.getPool();
+  if (!pool)
+    return take(plain, bytes);
+  driver.checkAllocation(
+      driver.cuMemAllocFromPoolAsync(&address, bytes, pool, stream), bytes);
   return address;
 }
 
@@ -84,7 +79,7 @@ void DeviceMemory::release(void *address, size_t bytes) noexcept {
   if (allocator.release) {
     allocator.release(allocator.state, address, stream);
   } else if (!pool) {
-    keep(cache, address, bytes, driver.cuMemFree);
+    keep(plain, address, bytes);
   } else if (driver.cuMemFreeAsync(address, stream) != cu::kSuccess) {
     // cuMemFree takes pool memory too, but does not wait for its users.
     driver.cuStreamSynchronize(stream);
@@ -92,17 +87,15 @@ void DeviceMemory::release(void *address, size_t bytes) noexcept {
   }
 }
 
-void *DeviceMemory::allocatePinned(size_t bytes) {
-  return allocateCached(pinnedCache, driver.cuMemAllocHost, bytes);
-}
+void *DeviceMemory::allocatePinned(size_t bytes) { return take(pinned, bytes); }
 
 void DeviceMemory::releasePinned(void *address, size_t bytes) noexcept {
-  keep(pinnedCache, address, bytes, driver.cuMemFreeHost);
+  keep(pinned, address, bytes);
 }
 
 void *DeviceMemory::allocatePlain(size_t bytes) {
   void *address = nullptr;
-  checkAllocation(driver.cuMemAlloc(&address, bytes), bytes);
+  driver.checkAllocation(driver.cuMemAlloc(&address, bytes), bytes);
   return address;
 }
 
@@ -110,19 +103,14 @@ void DeviceMemory::releasePlain(void *address) {
   driver.check(driver.cuMemFree(address), "free memory");
 }
 
-void DeviceMemory::clearCaches() noexcept {
-  for (auto [size, address] : cache)
-    driver.cuMemFree(address);
-  for (auto [size, address] : pinnedCache)
-    driver.cuMemFreeHost(address);
-  cache.clear();
-  pinnedCache.clear();
+void DeviceMemory::trim() {
+  plain.shrinkTo(0);
+  pinned.shrinkTo(0);
+  device.trimPool();
 }
 
 void DeviceMemory::clear() noexcept {
-  clearCaches();
-  if (pool)
-    driver.cuMemPoolDestroy(pool);
-  pool = nullptr;
-  hasProbedPools = false;
+  plain.isInGraph = false;
+  plain.shrinkTo(0);
+  pinned.shrinkTo(0);
 }

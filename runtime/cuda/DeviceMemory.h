@@ -7,20 +7,19 @@
 #ifndef TENSORX_RUNTIME_CUDA_DEVICEMEMORY_H
 #define TENSORX_RUNTIME_CUDA_DEVICEMEMORY_H
 
-#include "cuda/Driver.h"
-
-#include <map>
+#include "cuda/SharedDevice.h"
 
 namespace tensorx::runtime {
 
-/// Scratch comes from the caller's allocator if there is one, else from a
-/// stream-ordered pool, else from plain allocations that are kept for reuse.
-/// The device's context must be current.
+/// Scratch comes from the caller's allocator if there is one, else from the
+/// device's stream-ordered pool, else from plain allocations that are kept for
+/// reuse. Every method needs a Scope.
 class DeviceMemory {
 public:
-  DeviceMemory(const Driver &driver, int device, const TxAllocator &allocator,
+  DeviceMemory(SharedDevice &device, const TxAllocator &allocator,
                const cu::Handle &stream)
-      : driver(driver), device(device), allocator(allocator), stream(stream) {}
+      : device(device), driver(device.driver), allocator(allocator),
+        stream(stream) {}
 
   void *allocate(size_t bytes);
   void release(void *address, size_t bytes) noexcept;
@@ -31,26 +30,35 @@ public:
   void *allocatePlain(size_t bytes);
   void releasePlain(void *address);
 
-  /// Returns all that is kept to the driver.
+  /// From now on a graph may refer to a kept block, so only `clear` frees it.
+  void keepForGraphs() { plain.isInGraph = true; }
+  /// These return what is kept to the driver. No work may be pending.
+  void trim();
   void clear() noexcept;
 
 private:
-  /// Free blocks by their rounded size.
-  using Cache = std::multimap<size_t, void *>;
+  struct Cache {
+    void shrinkTo(size_t limit) noexcept;
 
-  bool usesPool();
-  void clearCaches() noexcept;
-  void checkAllocation(int result, size_t bytes) const;
-  void *allocateCached(Cache &from, int (*obtain)(void **, size_t),
-                       size_t bytes);
+    int (*obtain)(void **, size_t);
+    int (*giveBack)(void *);
+    /// Free blocks by their rounded size.
+    std::multimap<size_t, void *> blocks = {};
+    size_t bytes = 0;
+    bool isInGraph = false;
+  };
 
+  void *take(Cache &cache, size_t bytes);
+  void keep(Cache &cache, void *address, size_t bytes) noexcept;
+  void shrink(Cache &cache, size_t limit) noexcept;
+
+  SharedDevice &device;
   const Driver &driver;
-  int device;
   TxAllocator allocator;
   const cu::Handle &stream;
-  bool hasProbedPools = false;
   cu::Handle pool = nullptr;
-  Cache cache, pinnedCache;
+  Cache plain = {driver.cuMemAlloc, driver.cuMemFree};
+  Cache pinned = {driver.cuMemAllocHost, driver.cuMemFreeHost};
 };
 
 } // namespace tensorx::runtime

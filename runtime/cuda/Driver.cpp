@@ -6,6 +6,8 @@
 
 #include "cuda/Driver.h"
 
+#include "cuda/SolverLibrary.h"
+
 using namespace tensorx;
 using namespace tensorx::runtime;
 
@@ -20,14 +22,20 @@ Driver::Driver(const SymbolLookup &lookup) {
 #undef TX_BIND
 }
 
-void Driver::check(int result, const char *action) const {
+void Driver::check(int result, const char *action, const char *log) const {
   if (result == cu::kSuccess)
     return;
   const char *text = nullptr;
   cuGetErrorString(result, &text);
   fail(result == cu::kErrorOutOfMemory ? TxErrorOutOfMemory : TxErrorBackend,
        "the CUDA driver failed to ", action, ": ", text ? text : "unknown",
-       " (code ", result, ")");
+       " (code ", result, ")", *log ? "\n" : "", log);
+}
+
+void Driver::checkAllocation(int result, size_t bytes) const {
+  if (result == cu::kErrorOutOfMemory)
+    fail(TxErrorOutOfMemory, "out of device memory for ", bytes, " bytes");
+  check(result, "allocate memory");
 }
 
 int Driver::query(int attribute, int device) const {
@@ -36,9 +44,25 @@ int Driver::query(int attribute, int device) const {
   return value;
 }
 
+int Driver::openDevice(int ordinal) const {
+  int device = 0;
+  try {
+    check(cuInit(0), "start");
+    check(cuDeviceGet(&device, ordinal), "find the device");
+  } catch (const Error &error) {
+    fail(TxErrorUnavailable, "GPU ", ordinal, " is missing: ", error.what());
+  }
+  return device;
+}
+
+int Driver::queryCapability(int device) const {
+  return query(cu::kAttributeMajorVersion, device) * 10 +
+         query(cu::kAttributeMinorVersion, device);
+}
+
 const Libraries &runtime::getSystemLibraries() {
   static const Libraries libraries = {
       [] { return openLibrary("libcuda.so.1", "the CUDA driver"); },
-      [] { return openLibrary("libcusolver.so.12", "cuSOLVER of CUDA 13"); }};
+      [] { return openSolverLibrary(); }};
   return libraries;
 }

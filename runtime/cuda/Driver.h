@@ -29,6 +29,14 @@ inline constexpr int kFunctionMaxThreads = 0, kFunctionSharedBytes = 8;
 inline constexpr int kDefaultSharedBytes = 48 * 1024;
 inline constexpr int kPoolReleaseThreshold = 4;
 inline constexpr int kMemoryHost = 1, kMemoryDevice = 2;
+inline constexpr int kJitErrorLog = 5, kJitErrorLogBytes = 6;
+inline constexpr unsigned kStreamNonBlocking = 1, kEventWithoutTiming = 2;
+inline constexpr int kCaptureModeRelaxed = 2;
+
+/// The one stream that nobody can destroy or capture has two handles.
+inline bool isLegacyStream(Handle stream) {
+  return reinterpret_cast<uintptr_t>(stream) <= 1;
+}
 
 struct Copy2DSide {
   size_t xBytes, y;
@@ -64,8 +72,19 @@ struct PoolProperties {
   X(cuDevicePrimaryCtxRelease, "_v2", int)                                     \
   X(cuCtxPushCurrent, "_v2", cu::Handle)                                       \
   X(cuCtxPopCurrent, "_v2", cu::Handle *)                                      \
+  X(cuCtxSynchronize, "", void)                                                \
+  X(cuThreadExchangeStreamCaptureMode, "", int *)                              \
+  X(cuStreamCreate, "", cu::Handle *, unsigned)                                \
+  X(cuStreamDestroy, "_v2", cu::Handle)                                        \
   X(cuStreamSynchronize, "", cu::Handle)                                       \
-  X(cuModuleLoadData, "", cu::Handle *, const void *)                          \
+  X(cuStreamIsCapturing, "", cu::Handle, int *)                                \
+  X(cuStreamWaitEvent, "", cu::Handle, cu::Handle, unsigned)                   \
+  X(cuEventCreate, "", cu::Handle *, unsigned)                                 \
+  X(cuEventDestroy, "_v2", cu::Handle)                                         \
+  X(cuEventRecord, "", cu::Handle, cu::Handle)                                 \
+  X(cuEventSynchronize, "", cu::Handle)                                        \
+  X(cuModuleLoadDataEx, "", cu::Handle *, const void *, unsigned, int *,       \
+    void **)                                                                   \
   X(cuModuleUnload, "", cu::Handle)                                            \
   X(cuModuleGetFunction, "", cu::Handle *, cu::Handle, const char *)           \
   X(cuFuncGetAttribute, "", int *, int, cu::Handle)                            \
@@ -86,6 +105,7 @@ struct PoolProperties {
   X(cuMemPoolCreate, "", cu::Handle *, const cu::PoolProperties *)             \
   X(cuMemPoolDestroy, "", cu::Handle)                                          \
   X(cuMemPoolSetAttribute, "", cu::Handle, int, void *)                        \
+  X(cuMemPoolTrimTo, "", cu::Handle, size_t)                                   \
   X(cuMemAllocFromPoolAsync, "", cu::Pointer *, size_t, cu::Handle,            \
     cu::Handle)                                                                \
   X(cuMemFreeAsync, "", cu::Pointer, cu::Handle)
@@ -97,9 +117,14 @@ struct PoolProperties {
 struct Driver {
   explicit Driver(const SymbolLookup &lookup);
 
-  /// Throws unless `result` is success.
-  void check(int result, const char *action) const;
+  /// Throws unless `result` is success. `log` is what else the driver said.
+  void check(int result, const char *action, const char *log = "") const;
+  void checkAllocation(int result, size_t bytes) const;
   int query(int attribute, int device) const;
+  /// Starts the driver, after which the child of a fork cannot use it.
+  int openDevice(int ordinal) const;
+  /// Ten times the major version, plus the minor.
+  int queryCapability(int device) const;
 
   TX_CUDA_REQUIRED_FUNCTIONS(TX_DECLARE_FUNCTION)
   TX_CUDA_POOL_FUNCTIONS(TX_DECLARE_FUNCTION)

@@ -44,7 +44,7 @@ static uint32_t sumBefore(uint32_t value, Shared<uint32_t> warpSums) {
   }
   syncBlock();
   if (lane == kWarpSize - 1)
-    warpSums[warp] = sum;
+    warpSums.set(warp, sum);
   syncBlock();
   for (int other = 0; other < warp; ++other)
     sum += warpSums[other];
@@ -57,13 +57,13 @@ TX_KERNEL(countDigits, GroupTable) {
   uint64_t entries[kPerThread];
   loadTile(table, entries);
   for (int digit = getThread(); digit < numDigits; digit += kThreads)
-    counts[digit] = 0;
+    counts.set(digit, 0);
   syncBlock();
   for (uint64_t entry : entries)
-    atomicIncrement(counts[getDigit(table, entry)]);
+    atomicIncrement(counts.at<kAtomic>(getDigit(table, entry)));
   syncBlock();
   for (int digit = getThread(); digit < numDigits; digit += kThreads)
-    getCounts(table, digit)[getBlock()] = counts[digit];
+    getCounts(table, digit).set(getBlock(), counts[digit]);
 }
 
 /// Replaces each count by the sum of those before it.
@@ -78,11 +78,11 @@ TX_KERNEL(sumCounts, GroupTable) {
   uint32_t sum = sumBefore(own, {0});
   for (int64_t tile = begin; tile < end; ++tile) {
     uint32_t count = counts[tile];
-    counts[tile] = sum;
+    counts.set(tile, sum);
     sum += count;
   }
   if (getThread() == kThreads - 1)
-    counts[table.numTiles] = sum;
+    counts.set(table.numTiles, sum);
 }
 
 namespace {
@@ -99,7 +99,7 @@ public:
     Shared<uint32_t> own = starts + getThread() / kWarpSize * numDigits;
     for (int digit = getThread() % kWarpSize; digit < numDigits;
          digit += kWarpSize)
-      own[digit] = 0;
+      own.set(digit, 0);
     syncWarp();
 #pragma unroll
     for (int item = 0; item < kPerThread; ++item)
@@ -109,11 +109,14 @@ public:
     syncBlock();
 #pragma unroll
     for (int item = 0; item < kPerThread; ++item)
-      tile[own[getDigit(table, entries[item])] + ranks[item]] = entries[item];
+      tile.set(own[getDigit(table, entries[item])] + ranks[item],
+               entries[item]);
     syncBlock();
     int64_t numReal = table.numEntries - int64_t(getBlock()) * kTile;
-    for (int at = getThread(); at < kTile && at < numReal; at += kThreads)
-      table.sorted[uint32_t(moves[getDigit(table, tile[at])] + at)] = tile[at];
+    for (int at = getThread(); at < kTile && at < numReal; at += kThreads) {
+      uint64_t entry = tile[at];
+      table.sorted.set(uint32_t(moves[getDigit(table, entry)] + at), entry);
+    }
   }
 
 private:
@@ -124,7 +127,7 @@ private:
     uint32_t rank = seen[digit] + __builtin_popcount(before);
     syncWarp();
     if (before == 0)
-      seen[digit] = rank + __builtin_popcount(peers);
+      seen.set(digit, rank + __builtin_popcount(peers));
     syncWarp();
     return rank;
   }
@@ -144,11 +147,11 @@ private:
     inTile = sumBefore(inTile, warpSums);
     inAll = sumBefore(inAll, warpSums);
     for (int digit = begin; digit < end; ++digit) {
-      moves[digit] = inAll + getCounts(table, digit)[getBlock()] - inTile;
+      moves.set(digit, inAll + getCounts(table, digit)[getBlock()] - inTile);
       inAll += getCounts(table, digit)[table.numTiles];
       for (int warp = 0; warp < kWarps; ++warp) {
         uint32_t count = starts[warp * numDigits + digit];
-        starts[warp * numDigits + digit] = inTile;
+        starts.set(warp * numDigits + digit, inTile);
         inTile += count;
       }
     }
@@ -184,8 +187,8 @@ TX_KERNEL(findGroups, GroupTable) {
     if (key >= table.numKeys ||
         (at > 0 && getKey(table.entries[at - 1]) == key))
       return;
-    table.groups[table.numKeys <= table.numEntries ? key : at] =
-        uint64_t(findEnd(table, at, key)) << 32 | at;
+    table.groups.set(table.numKeys <= table.numEntries ? key : at,
+                     uint64_t(findEnd(table, at, key)) << 32 | at);
   });
 }
 

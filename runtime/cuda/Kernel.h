@@ -34,13 +34,19 @@ namespace tensorx::runtime {
 
 inline constexpr int kWarpSize = 32;
 
+/// The emulator needs to know this, to find races and to count traffic.
+enum Access : uint8_t { kRead = 1, kWrite = 2, kAtomic = 7 };
+
 struct GlobalMemory {
-  template <typename T>
-  static T *at(uint64_t address) {
+  template <typename T, Access Kind = __is_const(T) ? kRead : kWrite>
+  TX_INLINE static T *at(uint64_t address) {
 #ifdef __NVPTX__
     return (T *)(__attribute__((address_space(1))) T *)address;
 #else
-    return static_cast<T *>(txEmulatorAccess(address, sizeof(T), alignof(T)));
+    static_assert(int(kRead) == TxAccessRead && int(kWrite) == TxAccessWrite &&
+                  kAtomic == (TxAccessRead | TxAccessWrite | TxAccessAtomic));
+    return static_cast<T *>(
+        txEmulatorAccessGlobal(address, sizeof(T), alignof(T), Kind, 0));
 #endif
   }
 };
@@ -48,8 +54,15 @@ struct GlobalMemory {
 /// An array in global memory.
 template <typename T>
 struct Global {
-  T &operator[](int64_t position) const {
-    return *GlobalMemory::at<T>(address + position * sizeof(T));
+  TX_INLINE const T &operator[](int64_t position) const {
+    return at<kRead>(position);
+  }
+  TX_INLINE void set(int64_t position, T value) const {
+    at<kWrite>(position) = value;
+  }
+  template <Access Kind>
+  TX_INLINE T &at(int64_t position) const {
+    return *GlobalMemory::at<T, Kind>(address + position * sizeof(T));
   }
   Global operator+(int64_t count) const {
     return {address + count * sizeof(T)};
@@ -61,12 +74,19 @@ struct Global {
 /// An array in the shared memory that the launch asked for.
 template <typename T>
 struct Shared {
-  T &operator[](int position) const {
+  TX_INLINE const T &operator[](int position) const {
+    return at<kRead>(position);
+  }
+  TX_INLINE void set(int position, T value) const {
+    at<kWrite>(position) = value;
+  }
+  template <Access Kind>
+  TX_INLINE T &at(int position) const {
 #ifdef __NVPTX__
     return ((T *)(txShared + offset))[position];
 #else
-    return *static_cast<T *>(
-        txEmulatorShared(offset + position * sizeof(T), sizeof(T), alignof(T)));
+    return *static_cast<T *>(txEmulatorAccessShared(
+        offset + position * sizeof(T), sizeof(T), alignof(T), Kind, 0));
 #endif
   }
   Shared operator+(int count) const {
@@ -118,7 +138,7 @@ inline int getBlock() { return txEmulatorRegister(TxRegisterBlock); }
 inline int getBlockSize() { return txEmulatorRegister(TxRegisterBlockSize); }
 inline int getGridSize() { return txEmulatorRegister(TxRegisterGridSize); }
 inline void syncBlock() { txEmulatorBarrier(); }
-inline void syncWarp() { emulator::exchangeInWarp(0); }
+inline void syncWarp() { emulator::synchronizeWarp(); }
 
 inline uint32_t matchLanes(uint32_t value, int) {
   const uint64_t *all = emulator::exchangeInWarp(value);

@@ -36,9 +36,8 @@ public:
     launcher.forEachChunk(kWorkBytes / bytes / problem.getNumEntries(), [&] {
       if (hasSlabs)
         return shortenBySlabs();
-      if (isTall())
-        return shortenBySolver();
-      suitsSolver() ? tridiagonalizeBySolver() : reduceInSteps();
+      if (!reduceBySolver())
+        reduceInSteps();
     });
   }
 
@@ -46,14 +45,14 @@ private:
   bool isTall() const { return table.source.rows >= 2 * columns; }
 
   /// Enough threads for a row each, and for about 16 entries each.
-  int64_t countThreads(int64_t rows) const {
+  int64_t countThreads(const char *kernel, int64_t rows) const {
     constexpr int64_t kEntriesPerThread = 16;
-    int64_t threads = kWarpSize;
+    int64_t threads = kWarpSize, most = launcher.getMaxThreads(kernel);
     // A large batch fills the GPU without splitting lines, which costs
     // barriers.
     bool isCrowded =
         table.numMatrices >= 8 * limits.numProcessors && rows <= 64;
-    while (threads < 1024 &&
+    while (threads < most &&
            (threads < rows ||
             (!isCrowded && threads * kEntriesPerThread < rows * columns)))
       threads *= 2;
@@ -67,7 +66,8 @@ private:
   }
 
   bool fitsInShared(int64_t rows) const {
-    return countSharedBytes(countThreads(rows), rows) <= limits.sharedBytes;
+    return countSharedBytes(countThreads("rankInShared", rows), rows) <=
+           limits.sharedBytes;
   }
 
   /// 0 unless a slab in shared memory is at least twice as tall as it is wide.
@@ -85,7 +85,8 @@ private:
   bool suitsBlocks() const {
     constexpr double kProcessorRate = 80e9, kCacheRate = 2e12,
                      kLaunchTime = 4e-6;
-    if (countSharedBytes(1024, 0) > limits.sharedBytes)
+    if (countSharedBytes(launcher.getMaxThreads("rankInGlobal"), 0) >
+        limits.sharedBytes)
       return false;
     auto side = static_cast<double>(columns);
     double traffic = static_cast<double>(bytes) * side * side *
@@ -97,20 +98,22 @@ private:
   }
 
   /// cuSOLVER moves half the data, but takes one matrix at a time.
-  bool suitsSolver() const {
+  bool suitsTridiagonal() const {
     constexpr int64_t kMinSide = 1024, kMaxSide = 46340;
     return problem.isHermitian && columns >= kMinSide && columns <= kMaxSide;
   }
 
   void reduceInShared() {
-    int64_t rows = table.source.rows, threads = countThreads(rows);
+    int64_t rows = table.source.rows,
+            threads = countThreads("rankInShared", rows);
     launcher.launch("rankInShared",
                     {std::min<int64_t>(table.numMatrices, INT32_MAX), threads,
                      countSharedBytes(threads, rows)});
   }
 
   void reduceInGlobal() {
-    int64_t rows = table.source.rows, threads = countThreads(rows);
+    int64_t rows = table.source.rows,
+            threads = countThreads("rankInGlobal", rows);
     int64_t blocks = std::min({table.numMatrices, limits.numProcessors,
                                kWorkBytes / bytes / (rows * columns) + 1});
     DeviceArray work(context, blocks * rows * columns, bytes);
@@ -135,6 +138,25 @@ private:
         : shortenBySlabs();
   }
 
+  /// Returns false where our own kernels must do it: if cuSOLVER does not suit,
+  /// is not installed, or has made a NaN of a finite matrix. Finding that out
+  /// takes a wait, which a graph cannot hold.
+  bool reduceBySolver() {
+    if (!(isTall() || suitsTridiagonal()) || launcher.device.isCapturing())
+      return false;
+    SharedDevice::SolverLoan solver;
+    try {
+      solver = launcher.device.lendSolver();
+    } catch (const Error &error) {
+      if (error.getStatus() != TxErrorUnavailable)
+        throw;
+      return false;
+    }
+    return launcher.attempt([&] {
+      isTall() ? shortenBySolver(*solver) : tridiagonalizeBySolver(*solver);
+    });
+  }
+
   template <typename Reduce>
   void forEachPacked(const DeviceArray &packed, Reduce reduce) {
     launcher.pack({packed.getAddress(), problem.rows, problem.rows, false});
@@ -146,11 +168,11 @@ private:
     context.statistics.solverCalls += table.numMatrices;
   }
 
-  void shortenBySolver() {
+  void shortenBySolver(Solver &solver) {
     DeviceArray packed(context, table.numMatrices * problem.getNumEntries(),
                        bytes);
     forEachPacked(packed, [&](int64_t, const SolverMatrix &matrix) {
-      launcher.device.getSolver().triangularize(matrix, context.scratch);
+      solver.triangularize(matrix, context.scratch);
     });
     table.source = {packed.getAddress(), columns, problem.rows, true};
     reduceShortened();
@@ -162,16 +184,16 @@ private:
     suitsBlocks() ? reduceInGlobal() : reduceInSteps();
   }
 
-  void tridiagonalizeBySolver() {
+  void tridiagonalizeBySolver(Solver &solver) {
     int64_t count = table.numMatrices,
             bandBytes = columns * getRealBytes(launcher.kind);
     DeviceArray packed(context, count * problem.getNumEntries(), bytes);
     DeviceArray diagonal(context, count, bandBytes),
         beside(context, count, bandBytes);
     forEachPacked(packed, [&](int64_t slot, const SolverMatrix &matrix) {
-      launcher.device.getSolver().tridiagonalize(
-          matrix, diagonal.get<char>() + slot * bandBytes,
-          beside.get<char>() + slot * bandBytes, context.scratch);
+      solver.tridiagonalize(matrix, diagonal.get<char>() + slot * bandBytes,
+                            beside.get<char>() + slot * bandBytes,
+                            context.scratch);
     });
     table.diagonal = diagonal.getAddress();
     table.beside = beside.getAddress();
@@ -180,6 +202,8 @@ private:
 
   void reduceInSteps() {
     constexpr int64_t kRowThreads = 512;
+    int64_t rowThreads =
+        std::min(kRowThreads, launcher.getMaxThreads("reflectRows"));
     int64_t rows = table.source.rows;
     DeviceArray packed(context, table.numMatrices * rows * columns, bytes);
     DeviceArray band(context, table.numMatrices * 2 * columns, sizeof(double));
@@ -195,7 +219,7 @@ private:
       if (table.step + 1 < columns)
         launcher.launchOnEach(
             "reflectRows", countBlocks(rows, RankTable::kRowsPerBlock),
-            kRowThreads, kRowThreads * RankTable::kPartialsPerNumber * bytes);
+            rowThreads, rowThreads * RankTable::kPartialsPerNumber * bytes);
     }
     launcher.countRanks();
   }
@@ -204,7 +228,7 @@ private:
   TxContext &context;
   RankTable &table;
   const RankProblem &problem;
-  Device::Limits limits;
+  SharedDevice::Limits limits;
   int64_t columns, bytes;
 };
 } // namespace

@@ -11,8 +11,16 @@ using namespace tensorx::runtime;
 
 using Method = void (Solver::*)(const SolverBatch &, Scratch &);
 
-/// Solves the chunk, writes its ranks, and returns each matrix's `info`.
-static std::vector<int> solve(RankLauncher &launcher, Method method) {
+namespace {
+struct Outcome {
+  /// The solver's `info` for each matrix.
+  std::vector<int> infos;
+  bool isFinite;
+};
+} // namespace
+
+/// Solves the chunk, and writes its ranks.
+static Outcome solve(RankLauncher &launcher, Solver &solver, Method method) {
   TxContext &context = launcher.context;
   const RankProblem &problem = launcher.problem;
   int64_t count = launcher.table.numMatrices;
@@ -21,30 +29,36 @@ static std::vector<int> solve(RankLauncher &launcher, Method method) {
   DeviceArray spectra(context, count * problem.columns, sizeof(double));
   DeviceArray infos(context, count, sizeof(int));
   launcher.pack({packed.getAddress(), problem.rows, problem.rows, false});
-  (launcher.device.getSolver().*
-   method)({problem.rows, problem.columns, count, problem.isComplex,
-            problem.isHermitian, packed.get<double>(), spectra.get<double>(),
-            infos.get<int>()},
-           context.scratch);
+  (solver.*method)({problem.rows, problem.columns, count, problem.isComplex,
+                    problem.isHermitian, packed.get<double>(),
+                    spectra.get<double>(), infos.get<int>()},
+                   context.scratch);
   ++context.statistics.solverCalls;
   launcher.table.diagonal = spectra.getAddress();
-  launcher.countRanks();
-  std::vector<int> result(count);
-  launcher.device.download(result.data(), infos.get(), count * sizeof(int));
-  return result;
+  Outcome outcome = {std::vector<int>(count),
+                     launcher.attempt([&] { launcher.countRanks(); })};
+  launcher.device.download(outcome.infos.data(), infos.get(),
+                           count * sizeof(int));
+  return outcome;
 }
 
-static void solveAlone(RankLauncher launcher, int64_t slot) {
+static void solveAlone(RankLauncher launcher, Solver &solver, int64_t slot) {
   RankTable &table = launcher.table;
   table.firstMatrix += slot;
   table.numMatrices = 1;
   table.largest = table.largest + slot;
-  if (int info = solve(launcher, &Solver::solveByQR).front())
+  Outcome outcome = solve(launcher, solver, &Solver::solveByQR);
+  if (int info = outcome.infos.front())
     fail(TxErrorBackend, "cuSOLVER failed on matrix ", table.firstMatrix,
          " with info ", info);
+  if (!outcome.isFinite)
+    fail(TxErrorBackend,
+         describeNonFiniteBand(std::to_string(table.firstMatrix)));
 }
 
 void runtime::computeRanksBySolver(RankLauncher &launcher) {
+  launcher.device.requireUncaptured("the full rank solver");
+  SharedDevice::SolverLoan solver = launcher.device.lendSolver();
   bool isSmall = launcher.problem.rows <= Solver::kMaxJacobiSide;
   const RankTable &table = launcher.table;
   launcher.forEachChunk(INT64_MAX, [&] {
@@ -55,12 +69,12 @@ void runtime::computeRanksBySolver(RankLauncher &launcher) {
     for (int64_t slot = 0; slot < table.numMatrices; ++slot)
       requireFinite(largest[slot], table.firstMatrix + slot);
 
-    std::vector<int> infos;
+    Outcome batched = {};
     if (isSmall)
-      infos = solve(launcher, &Solver::solveByJacobi);
-    // Jacobi sweeps may not converge where QR iteration does.
+      batched = solve(launcher, *solver, &Solver::solveByJacobi);
+    // Jacobi sweeps may fail where QR iteration does not.
     for (int64_t slot = 0; slot < table.numMatrices; ++slot)
-      if (!isSmall || infos[slot] != 0)
-        solveAlone(launcher, slot);
+      if (!batched.isFinite || batched.infos[slot] != 0)
+        solveAlone(launcher, *solver, slot);
   });
 }

@@ -16,14 +16,16 @@ namespace tensorx::runtime {
 namespace {
 
 /// The first to fail records its matrix, as compiled kernels do.
-TX_INLINE void reportNonFinite(const RankTable &table, int64_t matrix,
-                               uint64_t largest) {
-  if (largest < kInfinityBits)
+TX_INLINE void report(const RankTable &table, int64_t matrix, uint64_t largest,
+                      bool isCounted) {
+  if (isCounted)
     return;
   Global<uint64_t> status = {table.status};
-  if (claim(status[0],
-            largest == kInfinityBits ? table.messages[0] : table.messages[1]))
-    status[1] = matrix;
+  if (claim(status.at<kAtomic>(0),
+            largest < kInfinityBits    ? table.messages.forBand
+            : largest == kInfinityBits ? table.messages.forInfinity
+                                       : table.messages.forNaN))
+    status.set(1, matrix);
 }
 
 /// Calls `visit` on this thread's share of the positions of some rows, in the
@@ -111,7 +113,7 @@ struct Kernels {
       else if (table.source.address &&
                !(table.source.isTriangular && top + row > column))
         entry = packed.cells[column * packed.pitch + top + row];
-      cells[Offset(column) * pitch + Offset(row)] = entry;
+      cells.set(Offset(column) * pitch + Offset(row), entry);
     });
   }
 
@@ -122,7 +124,7 @@ struct Kernels {
     uint64_t largest =
         findLargestInWarp(table, slot, getThread(), getBlockSize());
     if (getThread() % kWarpSize == 0)
-      ofWarps[getThread() / kWarpSize] = largest;
+      ofWarps.set(getThread() / kWarpSize, largest);
     syncBlock();
     for (int warp = 0; warp < getBlockSize() / kWarpSize; ++warp)
       largest = getLarger(largest, ofWarps[warp]);
@@ -151,7 +153,7 @@ struct Kernels {
     for (int step = 0; step < matrix.columns; ++step) {
       int at = 2 * step;
       auto keep = [&](const Reflection<Number> &done) {
-        band[at] = done.length;
+        band.set(at, done.length);
       };
       if (IsShared)
         matrix.getColumns(step).reflectAcross(kWarpSize, {0}, keep);
@@ -168,10 +170,10 @@ struct Kernels {
     auto read = [&](int64_t at) { return band[static_cast<int>(at)]; };
     for (int64_t own = getThread(); own < problem.resultsPerMatrix;
          own += getBlockSize())
-      writeRank<GlobalMemory>(problem, number * problem.resultsPerMatrix + own,
-                              Bidiagonal{problem.columns, read}, largest);
-    if (getThread() == 0)
-      reportNonFinite(table, number, largest);
+      report(table, number, largest,
+             writeRank<GlobalMemory>(
+                 problem, number * problem.resultsPerMatrix + own,
+                 Bidiagonal{problem.columns, read}, largest));
     syncBlock();
   }
 
@@ -211,8 +213,9 @@ struct Kernels {
     double band[2 * Side];
     bidiagonalize(cells, Side, Side, Side, band);
     auto read = [&](int64_t at) { return band[at]; };
-    writeRanks<GlobalMemory>(problem, number, Bidiagonal{Side, read}, largest);
-    reportNonFinite(table, number, largest);
+    report(table, number, largest,
+           writeRanks<GlobalMemory>(problem, number, Bidiagonal{Side, read},
+                                    largest));
   }
 
   TX_INLINE static void rankOf4(const RankTable &table) {
@@ -232,7 +235,7 @@ struct Kernels {
     uint64_t largest =
         findLargestInWarp(table, place.slot, place.thread, place.numThreads);
     if (getThread() % kWarpSize == 0)
-      atomicMax(table.largest[place.slot], largest);
+      atomicMax(table.largest.at<kAtomic>(place.slot), largest);
   }
 
   TX_INLINE static void pack(const RankTable &table) {
@@ -253,9 +256,10 @@ struct Kernels {
     syncBlock();
     Shared<Number> diagonal = {getBand().offset};
     for (int step = 0; step < slab.columns && step < slab.rows; ++step) {
-      slab.getColumns(step).reflectAcross(
-          kWarpSize, {0},
-          [&](const Reflection<Number> &done) { diagonal[step] = done.image; });
+      slab.getColumns(step).reflectAcross(kWarpSize, {0},
+                                          [&](const Reflection<Number> &done) {
+                                            diagonal.set(step, done.image);
+                                          });
       syncBlock();
     }
     InGlobal stack = open(table, table.dest, place.slot);
@@ -266,8 +270,9 @@ struct Kernels {
       if (row <= column && row < slab.rows)
         entry = row == column ? diagonal[row]
                               : slab.cells[column * slab.pitch + row];
-      stack.cells[column * stack.pitch + int64_t(place.block) * slab.columns +
-                  row] = entry;
+      stack.cells.set(column * stack.pitch +
+                          int64_t(place.block) * slab.columns + row,
+                      entry);
     }
   }
 
@@ -283,7 +288,7 @@ struct Kernels {
                           place.slot * 2 * table.problem.columns;
     reflect(lines, [&](const Reflection<Number> &done) {
       if (place.block == 0)
-        band[at] = done.length;
+        band.set(at, done.length);
     });
   }
 
@@ -305,12 +310,11 @@ struct Kernels {
                  });
   }
 
-  TX_INLINE static void countRank(const RankTable &table, int64_t own) {
+  TX_INLINE static bool countRank(const RankTable &table, int64_t own,
+                                  int64_t slot, uint64_t largest) {
     const RankProblem &problem = table.problem;
-    int64_t slot = own / problem.resultsPerMatrix, size = problem.columns;
+    int64_t size = problem.columns;
     int64_t result = table.firstMatrix * problem.resultsPerMatrix + own;
-    uint64_t largest = table.largest[slot];
-    reportNonFinite(table, table.firstMatrix + slot, largest);
     if (table.bidiagonal) {
       Global<double> band = Global<double>{table.bidiagonal} + slot * 2 * size;
       auto read = [&](int64_t at) { return band[at]; };
@@ -318,7 +322,7 @@ struct Kernels {
                                      largest);
     }
     uint64_t offset = slot * size * sizeof(RealOf<Number>);
-    writeRank<GlobalMemory>(
+    return writeRank<GlobalMemory>(
         problem, result,
         Tridiagonal<GlobalMemory>{size, table.diagonal + offset,
                                   table.beside ? table.beside + offset : 0,
@@ -333,7 +337,12 @@ struct Kernels {
         storeRank<GlobalMemory>(problem, result, 0);
       });
     forEachInGrid(table.numMatrices * problem.resultsPerMatrix,
-                  [&](int64_t own) { countRank(table, own); });
+                  [&](int64_t own) {
+                    int64_t slot = own / problem.resultsPerMatrix;
+                    uint64_t largest = table.largest[slot];
+                    report(table, table.firstMatrix + slot, largest,
+                           countRank(table, own, slot, largest));
+                  });
   }
 };
 

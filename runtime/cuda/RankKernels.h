@@ -38,8 +38,11 @@ struct RankTable {
   uint64_t bidiagonal, diagonal, beside;
   /// The step of a reflection, the rows of a slab, and the blocks of a matrix.
   int step, slabRows, blocksPerMatrix;
-  /// A TxKernelStatus, and its messages for infinity and for NaN.
-  uint64_t status, messages[2];
+  /// A TxKernelStatus, and what to record there.
+  uint64_t status;
+  struct {
+    uint64_t forInfinity, forNaN, forBand;
+  } messages;
 };
 
 /// For each NumberKind. Their kernels:

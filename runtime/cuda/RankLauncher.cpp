@@ -26,13 +26,35 @@ RankLauncher::RankLauncher(TxContext &context, const RankProblem &problem,
   std::string prefix;
   for (const char *letter = location; *letter; ++letter)
     prefix.append(*letter == '{' ? 2 : 1, *letter);
-  for (bool isNaN : {false, true})
-    table.messages[isNaN] = reinterpret_cast<uint64_t>(device.keepMessage(
-        prefix + ": error: " + describeNonFinite("{0}", isNaN)));
+  auto keep = [&](const std::string &problem) {
+    return reinterpret_cast<uint64_t>(
+        device.keepMessage(prefix + ": error: " + problem));
+  };
+  table.messages = {keep(describeNonFinite("{0}", /*isNaN=*/false)),
+                    keep(describeNonFinite("{0}", /*isNaN=*/true)),
+                    keep(describeNonFiniteBand("{0}"))};
 }
 
 void RankLauncher::launch(const char *kernel, const Launch &shape) {
   context.launch(kRankKernels[int(kind)], kernel, shape, &table);
+}
+
+int64_t RankLauncher::getMaxThreads(const char *kernel) {
+  int64_t most =
+      device.getMaxThreads(context.getImage(kRankKernels[int(kind)]), kernel);
+  return int64_t(1) << (63 - __builtin_clzll(most));
+}
+
+bool RankLauncher::attempt(const std::function<void()> &work) {
+  DeviceArray word(context, 1, sizeof(TxKernelStatus));
+  device.zero(word.get(), sizeof(TxKernelStatus));
+  RankTable before = table;
+  table.status = word.getAddress();
+  work();
+  table = before;
+  TxKernelStatus recorded = {};
+  device.download(&recorded, word.get(), sizeof(recorded));
+  return !recorded.message;
 }
 
 void RankLauncher::launchOnEach(const char *kernel, int64_t blocks,

@@ -35,6 +35,11 @@ public:
                const char *location);
 
   void launch(const char *kernel, const Launch &shape);
+  /// The largest power of two that the kernel's registers allow in a block.
+  int64_t getMaxThreads(const char *kernel);
+  /// Runs `work` and waits for it. Returns whether all the bands that it
+  /// counted were finite, and reports nothing to the caller's status word.
+  bool attempt(const std::function<void()> &work);
   /// Gives each matrix of the chunk `blocks` blocks.
   void launchOnEach(const char *kernel, int64_t blocks, int64_t threads,
                     int64_t sharedBytes = 0);
@@ -58,7 +63,8 @@ private:
   void launchOnEntries(const char *kernel);
 };
 
-/// Reduces and counts. It never waits, and reports NaN through the status word.
+/// Reduces and counts, and reports NaN through the status word. It waits only
+/// where cuSOLVER reduces.
 void computeRanksByReduction(RankLauncher &launcher);
 /// Has cuSOLVER find all singular values or eigenvalues, and waits for it.
 void computeRanksBySolver(RankLauncher &launcher);

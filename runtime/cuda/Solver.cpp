@@ -19,22 +19,25 @@ static void check(int status, const char *action) {
          "cuSOLVER failed to ", action, " (status ", status, ")");
 }
 
-static SolverFunctions bindFunctions(const SymbolLookup &lookup) {
-  SolverFunctions functions;
-#define TX_BIND(name, ...) bindRequired(functions.name, lookup, #name);
+SolverFunctions::SolverFunctions(const SymbolLookup &lookup) {
+#define TX_BIND(name, ...) bindRequired(name, lookup, #name);
   TX_SOLVER_FUNCTIONS(TX_BIND)
 #undef TX_BIND
-  return functions;
 }
 
 static cu::Handle create(int (*function)(cu::Handle *)) {
   cu::Handle object = nullptr;
-  check(function(&object), "start");
+  int status = function(&object);
+  // As when the library is of a later CUDA than the driver.
+  if (status == cu::kSolverNotInitialized)
+    fail(TxErrorUnavailable, "cuSOLVER does not start on this driver: install "
+                             "the one of the driver's version of CUDA");
+  check(status, "start");
   return object;
 }
 
 Solver::Solver(const SymbolLookup &lookup)
-    : functions(bindFunctions(lookup)),
+    : functions(lookup),
       handle(create(functions.cusolverDnCreate), functions.cusolverDnDestroy),
       parameters(create(functions.cusolverDnCreateParams),
                  functions.cusolverDnDestroyParams),

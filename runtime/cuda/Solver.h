@@ -17,7 +17,7 @@ namespace tensorx::runtime {
 class Scratch;
 
 namespace cu {
-inline constexpr int kSolverAllocationFailed = 2;
+inline constexpr int kSolverNotInitialized = 1, kSolverAllocationFailed = 2;
 inline constexpr int kNoVectors = 0, kLowerTriangle = 0;
 inline constexpr int kRealFloat = 0, kComplexFloat = 4;
 inline constexpr int kRealDouble = 1, kComplexDouble = 5;
@@ -79,6 +79,8 @@ inline constexpr int kRealDouble = 1, kComplexDouble = 5;
 // clang-format on
 
 struct SolverFunctions {
+  explicit SolverFunctions(const SymbolLookup &lookup);
+
   TX_SOLVER_FUNCTIONS(TX_DECLARE_FUNCTION)
 };
 
@@ -115,8 +117,8 @@ public:
   /// Solves the only matrix of `batch`, through the 64-bit interface.
   void solveByQR(const SolverBatch &batch, Scratch &scratch);
 
-  /// These do what LapackMatrix does. They do not iterate, so they cannot fail
-  /// once they have started, and nothing waits for them.
+  /// These do what LapackMatrix does. They report no failure once they have
+  /// started, but may leave numbers that are not finite.
   void triangularize(const SolverMatrix &matrix, Scratch &scratch);
   void tridiagonalize(const SolverMatrix &matrix, void *diagonal, void *beside,
                       Scratch &scratch);

@@ -6,18 +6,16 @@
 
 #include "emulator/Block.h"
 
+#include "emulator/Fiber.h"
 #include "emulator/Machine.h"
+#include "emulator/Races.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
-#include <ucontext.h>
+#include <utility>
 
 using namespace tensorx::runtime;
 using namespace tensorx::runtime::emulator;
-
-static constexpr unsigned kWarpSize = 32;
-static constexpr size_t kStackBytes = size_t(128) << 10;
 
 /// Visits `[0, count)` in an order that depends on `seed`.
 template <typename Visit>
@@ -31,45 +29,50 @@ static void visitShuffled(uint64_t count, uint64_t seed, Visit visit) {
   }
 }
 
-namespace {
-struct Fiber {
-  ucontext_t context;
-  std::unique_ptr<char[]> stack{new char[kStackBytes]};
-};
+/// Where a kernel goes on harmlessly after a fault, which the next
+/// synchronization reports.
+alignas(16) static char nowhere[64];
 
+/// An idle fiber outlives the host's thread, on whose behalf ASan would keep
+/// its frames.
+#define TX_IDLE_FRAME __attribute__((no_sanitize("address")))
+
+namespace {
 class Block {
 public:
-  enum class State : uint8_t { New, Ready, AtBarrier, AtExchange, Done };
+  Block(const Grid &grid, const void *table, uint64_t seed)
+      : machine(Machine::get()),
+        traffic(machine.traffic ? &*machine.traffic : nullptr), grid(grid),
+        table(table), seed(seed), fibers(grid.numThreads),
+        warps((grid.numThreads - 1) / kLanes + 1), races(grid.sharedBytes) {}
 
-  Block(const Grid &grid, const void *table)
-      : grid(grid), table(table), threads(grid.numThreads),
-        offered(grid.numThreads + kWarpSize), published(offered.size()) {}
-
-  void run(unsigned number, uint64_t seed) {
+  void run(unsigned number) {
     block = number;
     // Shared memory does not start as zeros.
     shared.assign(grid.sharedBytes / sizeof(Chunk) + 1, {~0xa5ULL, ~0xa5ULL});
-    std::fill(threads.begin(), threads.end(), Thread());
-    visitShuffled(grid.numThreads, seed,
-                  [&](unsigned thread) { unstarted.push_back(thread); });
-    for (size_t used = 0; !unstarted.empty(); ++used)
-      start(used);
-    while (release())
-      visitShuffled(grid.numThreads, ++seed, [&](unsigned thread) {
-        if (threads[thread].state == State::Ready)
-          resume(thread);
-      });
+    numAlive = grid.numThreads;
+    for (unsigned warp = 0; warp < warps.size(); ++warp) {
+      unsigned lanes = std::min(grid.numThreads - warp * kLanes, kLanes);
+      warps[warp].alive = warps[warp].atBarrier = ~0U >> (kLanes - lanes);
+    }
+    openBarrier();
+    takeNext().enter();
+    settleTraffic();
   }
 
-  void wait(State state) {
-    threads[current].state = state;
-    swapcontext(&threads[current].fiber->context, &scheduler);
+  void waitAtBarrier() {
+    getWarp().atBarrier |= getLaneBit();
+    ++numAtBarrier;
+    yield();
   }
 
-  const uint64_t *exchange(uint64_t word) {
-    offered[current] = word;
-    wait(State::AtExchange);
-    return &published[current / kWarpSize * kWarpSize];
+  const uint64_t *exchange(uint64_t word, bool ordersMemory) {
+    Warp &warp = getWarp();
+    warp.offered[current % kLanes] = word;
+    warp.atExchange |= getLaneBit();
+    warp.ordersMemory = ordersMemory;
+    yield();
+    return warp.published.data();
   }
 
   int32_t readRegister(int32_t which) const {
@@ -77,125 +80,211 @@ public:
     return static_cast<int32_t>(registers[which]);
   }
 
-  char *findShared(uint64_t offset, uint64_t bytes) {
+  /// With no `flags`, the kind of the access is not known.
+  void *accessGlobal(uint64_t address, int64_t bytes, int64_t alignment,
+                     int flags, uintptr_t site) {
+    if (address & (alignment - 1))
+      return fault(kMisalignedAddress);
+    count(address, bytes, flags, site, /*isShared=*/false);
+    char *memory = machine.memory.find(reinterpret_cast<void *>(address), bytes,
+                                       machine.streams.getRunningDevice());
+    return memory ? memory : fault(kIllegalAddress);
+  }
+
+  void *accessShared(uint64_t offset, uint64_t bytes, int64_t alignment,
+                     int flags, uintptr_t site) {
     if (bytes > grid.sharedBytes || offset > grid.sharedBytes - bytes)
-      return nullptr;
+      return fault(kIllegalAddress);
+    if (offset & (alignment - 1))
+      return fault(kMisalignedAddress);
+    count(offset, bytes, flags, site, /*isShared=*/true);
+    if (flags && !races.check(current, offset, bytes, flags))
+      fault(kRace);
     return reinterpret_cast<char *>(shared.data()) + offset;
   }
 
   static inline Block *running = nullptr;
 
 private:
-  struct Thread {
-    State state = State::New;
-    Fiber *fiber = nullptr;
+  struct Warp {
+    /// A bit for each lane.
+    uint32_t alive = 0, atBarrier = 0, atExchange = 0;
+    bool ordersMemory = false;
+    std::array<uint64_t, kLanes> offered = {}, published = {};
   };
   struct alignas(16) Chunk {
     uint64_t low, high;
   };
 
-  /// A fiber goes on to the next thread until one waits, so a kernel that never
-  /// waits needs only one.
-  static void runThreads() {
+  Warp &getWarp() { return warps[current / kLanes]; }
+  uint32_t getLaneBit() const { return 1U << current % kLanes; }
+
+  __attribute__((noinline)) void *fault(int code) {
+    if (!std::exchange(hasFault, true))
+      machine.streams.recordFault(
+          code, "in block " + std::to_string(block) + " of " +
+                    grid.kernel.name + ", " +
+                    (code == kRace ? races.describeLastRace()
+                                   : "thread " + std::to_string(current)));
+    return nowhere;
+  }
+
+  void count(uint64_t address, int64_t bytes, int flags, uintptr_t site,
+             bool isShared) {
+    if (traffic && flags)
+      traffic->add(current / kLanes,
+                   {address, site, uint8_t(current % kLanes), uint8_t(bytes),
+                    uint8_t(flags), isShared});
+  }
+
+  void settleTraffic() {
+    for (unsigned warp = 0; traffic && warp < warps.size(); ++warp)
+      traffic->settle(warp);
+  }
+
+  void makeReady(unsigned warp, uint32_t &lanes) {
+    seed = seed * 6364136223846793005U + 1;
+    // Any odd step visits every lane.
+    unsigned lane = seed >> 59, step = (seed >> 54) | 1;
+    for (unsigned left = kLanes; left > 0; --left, lane += step)
+      if (lanes >> lane % kLanes & 1)
+        ready.push_back(warp * kLanes + lane % kLanes);
+    lanes = 0;
+  }
+
+  void openBarrier() {
+    races.passBarrier();
+    settleTraffic();
+    numAtBarrier = 0;
+    visitShuffled(warps.size(), seed >> 32, [&](unsigned warp) {
+      makeReady(warp, warps[warp].atBarrier);
+    });
+  }
+
+  void openExchange(unsigned number) {
+    Warp &warp = warps[number];
+    if (warp.ordersMemory)
+      races.passWarpBarrier(number);
+    if (traffic)
+      traffic->settle(number);
+    warp.published = warp.offered;
+    makeReady(number, warp.atExchange);
+  }
+
+  /// Frees the threads that waited only for the current one.
+  void freeWaiting() {
+    const Warp &own = getWarp();
+    if (own.atExchange != 0 && own.atExchange == own.alive)
+      openExchange(current / kLanes);
+    if (!ready.empty() || numAlive == 0)
+      return;
+    if (numAtBarrier < numAlive) {
+      // They go on regardless, so that their fibers come to an end.
+      fault(kDeadlock);
+      for (unsigned warp = 0; warp < warps.size(); ++warp)
+        openExchange(warp);
+    }
+    openBarrier();
+  }
+
+  /// The thread freed last goes first, so a warp runs as far ahead as it can.
+  Fiber &takeNext() {
+    if (ready.empty())
+      return Fiber::getHome();
+    current = ready.back();
+    ready.pop_back();
+    Fiber *&fiber = fibers[current];
+    if (!fiber && idle.empty())
+      fiber = &Fiber::create(runThread);
+    if (!fiber) {
+      fiber = idle.back();
+      idle.pop_back();
+    }
+    return *fiber;
+  }
+
+  TX_IDLE_FRAME void switchFrom(Fiber &own) {
+    freeWaiting();
+    if (Fiber &next = takeNext(); &next != &own)
+      next.enter();
+  }
+  void yield() { switchFrom(*fibers[current]); }
+
+  /// A new thread gets the fiber that was idle last, so a kernel that never
+  /// waits needs only one, and never switches.
+  TX_IDLE_FRAME static void runThread() {
     Block &self = *running;
-    Fiber *fiber = self.starting;
-    while (!self.unstarted.empty()) {
-      unsigned thread = self.current = self.unstarted.back();
-      self.unstarted.pop_back();
-      self.threads[thread].fiber = fiber;
-      self.grid.kernel.run(self.table);
-      self.threads[thread].state = State::Done;
-    }
+    self.grid.kernel.run(self.table);
+    self.getWarp().alive &= ~self.getLaneBit();
+    --self.numAlive;
+    self.switchFrom(
+        *idle.emplace_back(std::exchange(self.fibers[self.current], nullptr)));
   }
 
-  void start(size_t number) {
-    static std::vector<std::unique_ptr<Fiber>> fibers;
-    if (number == fibers.size())
-      fibers.push_back(std::make_unique<Fiber>());
-    starting = fibers[number].get();
-    ucontext_t &context = starting->context;
-    getcontext(&context);
-    context.uc_stack.ss_sp = starting->stack.get();
-    context.uc_stack.ss_size = kStackBytes;
-    context.uc_link = &scheduler;
-    makecontext(&context, runThreads, 0);
-    swapcontext(&scheduler, &context);
-  }
+  static inline std::vector<Fiber *> &idle = *new std::vector<Fiber *>;
 
-  void resume(unsigned thread) {
-    current = thread;
-    swapcontext(&scheduler, &threads[thread].fiber->context);
-  }
-
-  /// Frees the threads of a range if all that are alive wait in `state`.
-  bool release(unsigned begin, unsigned end, State state) {
-    auto first = threads.begin() + begin, last = threads.begin() + end;
-    auto count = [&](State wanted) {
-      return std::count_if(first, last, [&](const Thread &thread) {
-        return thread.state == wanted;
-      });
-    };
-    auto waiting = count(state);
-    if (waiting == 0 || waiting + count(State::Done) != last - first)
-      return false;
-    for (; first != last; ++first)
-      if (first->state == state)
-        first->state = State::Ready;
-    return true;
-  }
-
-  /// Returns whether any thread can go on.
-  bool release() {
-    bool isFreed = release(0, grid.numThreads, State::AtBarrier);
-    for (unsigned lane = 0; lane < grid.numThreads; lane += kWarpSize) {
-      if (!release(lane, std::min(lane + kWarpSize, grid.numThreads),
-                   State::AtExchange))
-        continue;
-      std::copy_n(&offered[lane], kWarpSize, &published[lane]);
-      isFreed = true;
-    }
-    if (!isFreed &&
-        std::any_of(threads.begin(), threads.end(), [](const Thread &thread) {
-          return thread.state != State::Done;
-        }))
-      Machine::get().recordFault(kDeadlock);
-    return isFreed;
-  }
-
+  Machine &machine;
+  Traffic *traffic;
   const Grid &grid;
   const void *table;
-  unsigned block = 0, current = 0;
-  std::vector<Thread> threads;
-  std::vector<unsigned> unstarted;
-  std::vector<uint64_t> offered, published;
+  uint64_t seed;
+  unsigned block = 0, current = 0, numAlive = 0, numAtBarrier = 0;
+  bool hasFault = false;
+  /// Null for a thread that has not started, or has ended.
+  std::vector<Fiber *> fibers;
+  std::vector<unsigned> ready;
+  std::vector<Warp> warps;
   std::vector<Chunk> shared;
-  Fiber *starting = nullptr;
-  ucontext_t scheduler = {};
+  RaceFinder races;
 };
 } // namespace
 
 void emulator::runGrid(const Grid &grid, const void *table, uint64_t seed) {
-  Block block(grid, table);
+  Block block(grid, table, seed);
   Block::running = &block;
   visitShuffled(grid.numBlocks, seed,
-                [&](unsigned number) { block.run(number, seed + number); });
+                [&](unsigned number) { block.run(number); });
   Block::running = nullptr;
+  if (std::optional<Traffic> &traffic = Machine::get().traffic)
+    traffic->endLaunch();
 }
 
 const uint64_t *emulator::exchangeInWarp(uint64_t word) {
-  return Block::running->exchange(word);
+  return Block::running->exchange(word, /*ordersMemory=*/false);
+}
+
+void emulator::synchronizeWarp() {
+  Block::running->exchange(0, /*ordersMemory=*/true);
 }
 
 int32_t txEmulatorRegister(int32_t which) {
   return Block::running->readRegister(which);
 }
 
-void txEmulatorBarrier() { Block::running->wait(Block::State::AtBarrier); }
+void txEmulatorBarrier() { Block::running->waitAtBarrier(); }
+
+static uintptr_t nameSite(int32_t site, void *caller) {
+  return site ? site : reinterpret_cast<uintptr_t>(caller);
+}
+
+void *txEmulatorAccessGlobal(uint64_t address, int64_t bytes, int64_t alignment,
+                             int32_t flags, int32_t site) {
+  return Block::running->accessGlobal(
+      address, bytes, alignment, flags,
+      nameSite(site, __builtin_return_address(0)));
+}
+
+void *txEmulatorAccessShared(uint64_t offset, int64_t bytes, int64_t alignment,
+                             int32_t flags, int32_t site) {
+  return Block::running->accessShared(
+      offset, bytes, alignment, flags,
+      nameSite(site, __builtin_return_address(0)));
+}
+
+void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment) {
+  return Block::running->accessGlobal(address, bytes, alignment, 0, 0);
+}
 
 void *txEmulatorShared(uint64_t offset, int64_t bytes, int64_t alignment) {
-  char *memory = Block::running->findShared(offset, bytes);
-  if (memory && offset % alignment == 0)
-    return memory;
-  Machine::get().recordFault(memory ? kMisalignedAddress : kIllegalAddress);
-  return Machine::getNowhere();
+  return Block::running->accessShared(offset, bytes, alignment, 0, 0);
 }

@@ -11,6 +11,8 @@
 
 namespace tensorx::runtime::emulator {
 
+inline constexpr unsigned kLanes = 32;
+
 struct Grid {
   TxEmulatedKernel kernel;
   unsigned numBlocks, numThreads, sharedBytes;
@@ -22,8 +24,10 @@ struct Grid {
 void runGrid(const Grid &grid, const void *table, uint64_t seed);
 
 /// Waits for the calling thread's warp, and gives the word of each of its
-/// lanes.
+/// lanes. As on hardware, that does not order their accesses to memory.
 const uint64_t *exchangeInWarp(uint64_t word);
+/// This does.
+void synchronizeWarp();
 
 } // namespace tensorx::runtime::emulator
 

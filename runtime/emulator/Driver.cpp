@@ -7,19 +7,43 @@
 #include "emulator/Machine.h"
 #include "tensorx/RuntimeSupport.h"
 
+#include <cstdio>
 #include <cstring>
+#include <utility>
 
 using namespace tensorx::runtime;
 using namespace tensorx::runtime::emulator;
 
 static constexpr int kNumDevices = 2;
 
-/// Runs an entry point that a graph capture forbids.
-template <typename Body>
-static int enterUncaptured(int injected, Body body) {
-  return enterContext(injected, [&](Machine &machine) -> int {
-    return machine.isCapturing() ? kCaptureUnsupported : body(machine);
-  });
+/// A real wait reports a failure only once nothing is pending any more, so an
+/// injected one comes after it.
+template <typename Wait>
+static int enterWait(Wait wait) {
+  Machine &machine = Machine::get();
+  std::scoped_lock lock(machine.mutex);
+  if (!Streams::isThreadRelaxed() && machine.streams.breakCaptures())
+    return kCaptureUnsupported;
+  int fault = wait(machine.streams);
+  machine.memory.trimToThresholds();
+  return ++machine.counters.calls == machine.settings.failingCall
+             ? kUnknownError
+             : fault;
+}
+
+/// Runs an entry point that only uses streams.
+template <typename Use>
+static int enterStreams(Use use) {
+  return enterContext(kUnknownError,
+                      [&](Machine &machine) { return use(machine.streams); });
+}
+
+static Streams::Event &asEvent(cu::Handle event) {
+  return *static_cast<Streams::Event *>(event);
+}
+
+static Streams::Graph &asGraph(cu::Handle graph) {
+  return *static_cast<Streams::Graph *>(graph);
 }
 
 static int enqueueCopy(const cu::Copy2D &copy, cu::Handle stream) {
@@ -42,8 +66,7 @@ static int enqueueCopy(const cu::Copy2D &copy, cu::Handle stream) {
     }
   };
   return enterContext(kUnknownError, [&](Machine &machine) {
-    machine.enqueue(stream, work);
-    return cu::kSuccess;
+    return enqueue(machine, stream, work);
   });
 }
 
@@ -55,10 +78,12 @@ static cu::Copy2DSide onDevice(const void *address) {
   return {0, 0, cu::kMemoryDevice, nullptr, address, nullptr, 0};
 }
 
-static int allocate(Machine &machine, void **address, size_t bytes) {
+static int allocate(Machine &machine, void **address, size_t bytes,
+                    cu::Handle pool = nullptr) {
   if (bytes == 0)
     return kInvalidValue;
-  *address = machine.allocate(bytes);
+  *address =
+      machine.memory.allocate(bytes, Machine::getDeviceStack().back(), pool);
   return *address ? cu::kSuccess : cu::kErrorOutOfMemory;
 }
 
@@ -66,40 +91,56 @@ static int allocate(Machine &machine, void **address, size_t bytes) {
 namespace {
 struct EmulatedDriver {
   static int cuInit(unsigned) {
-    return enter(kUnknownError, [](Machine &) { return cu::kSuccess; });
+    return enter(kUnknownError, [](Machine &machine) {
+      machine.isStarted = true;
+      return cu::kSuccess;
+    });
   }
 
   static int cuGetErrorString(int code, const char **text) {
     static const std::map<int, const char *> texts = {
         {kInvalidValue, "invalid argument"},
         {cu::kErrorOutOfMemory, "out of memory"},
+        {kNotInitialized, "not started"},
         {kInvalidDevice, "no such device"},
         {kInvalidContext, "no current context"},
+        {kInvalidPtx, "the PTX does not compile"},
+        {kInvalidHandle, "a stream that has been destroyed"},
         {kNotFound, "no such kernel"},
         {kIllegalAddress, "an access outside every allocation"},
+        {kOutOfResources, "too many threads for the kernel's registers"},
         {kDeadlock, "threads wait for each other at different barriers"},
         {kMisalignedAddress, "a misaligned access"},
-        {kCaptureUnsupported, "not permitted during a capture"}};
+        {kRace, "a race in shared memory"},
+        {kCaptureUnsupported, "not permitted during a capture"},
+        {kCaptureInvalidated, "an earlier call has broken the capture"}};
+    static thread_local std::string full;
     auto found = texts.find(code);
-    *text = found == texts.end() ? "an injected failure" : found->second;
+    full = found == texts.end() ? "an injected failure" : found->second;
+    if (std::string &detail = Streams::getThreadFaultDetail(); !detail.empty())
+      full += ", " + std::exchange(detail, {});
+    *text = full.c_str();
     return cu::kSuccess;
   }
 
   static int cuDeviceGet(int *device, int ordinal) {
-    return enter(kUnknownError, [&](Machine &) {
+    return enter(kUnknownError, [&](Machine &machine) {
       *device = ordinal;
-      return ordinal >= 0 && ordinal < kNumDevices ? cu::kSuccess
-                                                   : kInvalidDevice;
+      return !machine.isStarted                      ? kNotInitialized
+             : ordinal >= 0 && ordinal < kNumDevices ? cu::kSuccess
+                                                     : kInvalidDevice;
     });
   }
 
   static int cuDeviceGetAttribute(int *value, int attribute, int) {
     return enter(kUnknownError, [&](Machine &machine) {
-      const Settings &settings = machine.settings;
+      const Limits &limits = machine.settings.limits;
       std::map<int, int> known = {
-          {cu::kAttributeMemoryPools, settings.supportsPools},
-          {cu::kAttributeProcessors, settings.numProcessors},
-          {cu::kAttributeSharedBytes, settings.sharedBytes}};
+          {cu::kAttributeMemoryPools, machine.settings.supportsPools},
+          {cu::kAttributeMajorVersion, limits.capability / 10},
+          {cu::kAttributeMinorVersion, limits.capability % 10},
+          {cu::kAttributeProcessors, limits.numProcessors},
+          {cu::kAttributeSharedBytes, limits.sharedBytes}};
       if (known.count(attribute) == 0)
         return kInvalidValue;
       *value = known[attribute];
@@ -130,22 +171,119 @@ struct EmulatedDriver {
     return cu::kSuccess;
   }
 
-  static int cuStreamSynchronize(cu::Handle stream) {
-    // A real wait reports a failure only once nothing is pending any more.
-    int fault = cu::kSuccess;
-    {
-      Machine &machine = Machine::get();
-      std::scoped_lock lock(machine.mutex);
-      ++machine.counters.synchronizations;
-      fault = machine.synchronize(stream);
-    }
-    return enterUncaptured(kUnknownError, [&](Machine &) { return fault; });
+  static int cuCtxSynchronize() {
+    return enterWait([](Streams &streams) { return streams.synchronizeAll(); });
   }
 
-  static int cuModuleLoadData(cu::Handle *module, const void *image) {
-    return enterUncaptured(kUnknownError, [&](Machine &machine) {
+  static int cuThreadExchangeStreamCaptureMode(int *mode) {
+    std::swap(*mode, Streams::getThreadCaptureMode());
+    return cu::kSuccess;
+  }
+
+  static int cuStreamCreate(cu::Handle *stream, unsigned) {
+    return enterStreams([&](Streams &streams) {
+      *stream = streams.create();
+      return cu::kSuccess;
+    });
+  }
+
+  static int cuStreamDestroy(cu::Handle stream) {
+    Machine &machine = Machine::get();
+    std::scoped_lock lock(machine.mutex);
+    return machine.streams.destroy(stream);
+  }
+
+  static int cuStreamSynchronize(cu::Handle stream) {
+    return enterWait([&](Streams &all) { return all.synchronize(stream); });
+  }
+
+  static int cuStreamQuery(cu::Handle stream) {
+    return enterStreams([&](Streams &all) { return all.query(stream); });
+  }
+
+  static int cuStreamIsCapturing(cu::Handle stream, int *state) {
+    return enterStreams(
+        [&](Streams &all) { return all.isCapturing(stream, *state); });
+  }
+
+  static int cuStreamWaitEvent(cu::Handle stream, cu::Handle event, unsigned) {
+    return enterStreams(
+        [&](Streams &all) { return all.follow(stream, asEvent(event)); });
+  }
+
+  static int cuEventCreate(cu::Handle *event, unsigned) {
+    int status = createObject(event);
+    if (status == cu::kSuccess)
+      *event = new Streams::Event;
+    return status;
+  }
+
+  static int cuEventDestroy(cu::Handle event) {
+    delete &asEvent(event);
+    return destroyObject(nullptr);
+  }
+
+  static int cuEventRecord(cu::Handle event, cu::Handle stream) {
+    return enterStreams(
+        [&](Streams &all) { return all.record(asEvent(event), stream); });
+  }
+
+  static int cuEventSynchronize(cu::Handle event) {
+    return enterWait(
+        [&](Streams &all) { return all.synchronize(asEvent(event)); });
+  }
+
+  /// Every capture is of the strictest mode.
+  static int cuStreamBeginCapture(cu::Handle stream, int) {
+    return enterStreams([&](Streams &all) { return all.beginCapture(stream); });
+  }
+
+  static int cuStreamEndCapture(cu::Handle stream, cu::Handle *graph) {
+    return enterStreams([&](Streams &all) {
+      auto captured = std::make_unique<Streams::Graph>();
+      int status = all.endCapture(stream, *captured);
+      *graph = status == cu::kSuccess ? captured.release() : nullptr;
+      return status;
+    });
+  }
+
+  static int cuGraphInstantiateWithFlags(cu::Handle *copy, cu::Handle graph,
+                                         unsigned long long) {
+    *copy = new Streams::Graph(asGraph(graph));
+    return cu::kSuccess;
+  }
+
+  static int cuGraphLaunch(cu::Handle graph, cu::Handle stream) {
+    return enterStreams([&](Streams &all) {
+      for (const Streams::Work &work : asGraph(graph))
+        if (int status = all.enqueue(stream, work))
+          return status;
+      return cu::kSuccess;
+    });
+  }
+
+  static int cuGraphDestroy(cu::Handle graph) {
+    std::scoped_lock lock(Machine::get().mutex);
+    delete &asGraph(graph);
+    return cu::kSuccess;
+  }
+  static constexpr auto cuGraphExecDestroy = cuGraphDestroy;
+
+  static int cuModuleLoadDataEx(cu::Handle *module, const void *image,
+                                unsigned count, int *options, void **values) {
+    return enterUnsafe(kUnknownError, [&](Machine &machine) {
+      if (const char *log = machine.settings.compilerLog) {
+        std::map<int, void *> given;
+        for (unsigned at = 0; at < count; ++at)
+          given[options[at]] = values[at];
+        std::snprintf(static_cast<char *>(given[cu::kJitErrorLog]),
+                      reinterpret_cast<size_t>(given[cu::kJitErrorLogBytes]),
+                      "%s", log);
+        return kInvalidPtx;
+      }
       *module = const_cast<void *>(image);
       ++machine.counters.liveObjects;
+      ++machine.counters.moduleLoads;
       return cu::kSuccess;
     });
   }
@@ -164,9 +302,8 @@ struct EmulatedDriver {
   }
 
   static int cuFuncGetAttribute(int *value, int attribute, cu::Handle) {
-    return enterContext(kUnknownError, [&](Machine &) {
-      // What a kernel can have however many registers it takes.
-      *value = 256;
+    return enterContext(kUnknownError, [&](Machine &machine) {
+      *value = machine.settings.limits.maxThreads;
       return attribute == cu::kFunctionMaxThreads ? cu::kSuccess
                                                   : kInvalidValue;
     });
@@ -174,7 +311,7 @@ struct EmulatedDriver {
   static int cuFuncSetAttribute(cu::Handle function, int attribute, int value) {
     return enterContext(kUnknownError, [&](Machine &machine) {
       if (attribute != cu::kFunctionSharedBytes ||
-          value > machine.settings.sharedBytes)
+          value > machine.settings.limits.sharedBytes)
         return kInvalidValue;
       // Contexts share a kernel's handle here, so the limit never falls.
       unsigned &limit = machine.sharedLimits[function];
@@ -185,21 +322,21 @@ struct EmulatedDriver {
   static constexpr auto cuLaunchKernel = launchKernel;
 
   static int cuMemAlloc(cu::Pointer *address, size_t bytes) {
-    return enterUncaptured(cu::kErrorOutOfMemory, [&](Machine &machine) {
+    return enterUnsafe(cu::kErrorOutOfMemory, [&](Machine &machine) {
       ++machine.counters.allocations;
       return allocate(machine, address, bytes);
     });
   }
 
   static int cuMemFree(cu::Pointer address) {
-    return enterUncaptured(kUnknownError, [&](Machine &machine) {
-      machine.drainAll();
-      return machine.release(address) ? cu::kSuccess : kInvalidValue;
+    return enterUnsafe(kUnknownError, [&](Machine &machine) {
+      machine.streams.drainAll();
+      return machine.memory.release(address) ? cu::kSuccess : kInvalidValue;
     });
   }
 
   static int cuMemAllocHost(void **address, size_t bytes) {
-    return enterUncaptured(cu::kErrorOutOfMemory, [&](Machine &machine) {
+    return enterUnsafe(cu::kErrorOutOfMemory, [&](Machine &machine) {
       *address = std::malloc(bytes);
       ++machine.counters.allocations;
       machine.counters.liveObjects += *address != nullptr;
@@ -215,11 +352,10 @@ struct EmulatedDriver {
   static int cuMemsetD8Async(cu::Pointer address, unsigned char value,
                              size_t bytes, cu::Handle stream) {
     return enterContext(kUnknownError, [&](Machine &machine) {
-      machine.enqueue(stream, [=] {
+      return enqueue(machine, stream, [=] {
         if (char *memory = Machine::get().translate(address, bytes))
           std::memset(memory, value, bytes);
       });
-      return cu::kSuccess;
     });
   }
 
@@ -246,35 +382,68 @@ struct EmulatedDriver {
   }
 
   static int cuMemPoolCreate(cu::Handle *pool, const cu::PoolProperties *) {
-    return createObject(pool);
+    return enterUnsafe(kUnknownError, [&](Machine &machine) {
+      *pool = machine.memory.createPool();
+      return cu::kSuccess;
+    });
   }
 
-  static constexpr auto cuMemPoolDestroy = destroyObject;
+  static int cuMemPoolDestroy(cu::Handle pool) {
+    Machine &machine = Machine::get();
+    std::scoped_lock lock(machine.mutex);
+    machine.memory.destroyPool(pool);
+    return cu::kSuccess;
+  }
 
-  static int cuMemPoolSetAttribute(cu::Handle, int, void *) {
-    return enterContext(kUnknownError, [](Machine &) { return cu::kSuccess; });
+  static int cuMemPoolSetAttribute(cu::Handle pool, int attribute,
+                                   void *value) {
+    return enterUnsafe(kUnknownError, [&](Machine &machine) {
+      if (attribute != cu::kPoolReleaseThreshold)
+        return kInvalidValue;
+      machine.memory.getPool(pool).releaseThreshold =
+          *static_cast<uint64_t *>(value);
+      return cu::kSuccess;
+    });
+  }
+
+  static int cuMemPoolTrimTo(cu::Handle pool, size_t bytes) {
+    return enterUnsafe(kUnknownError, [&](Machine &machine) {
+      machine.memory.trim(machine.memory.getPool(pool), bytes);
+      return cu::kSuccess;
+    });
   }
 
   static int cuMemAllocFromPoolAsync(cu::Pointer *address, size_t bytes,
-                                     cu::Handle, cu::Handle) {
+                                     cu::Handle pool, cu::Handle) {
     return enterContext(cu::kErrorOutOfMemory, [&](Machine &machine) {
       ++machine.counters.poolAllocations;
-      return allocate(machine, address, bytes);
+      return allocate(machine, address, bytes, pool);
     });
   }
 
   static int cuMemFreeAsync(cu::Pointer address, cu::Handle stream) {
     return enterContext(kUnknownError, [&](Machine &machine) {
       // A graph owns its allocations for as long as it can be replayed.
-      auto release = [](void *memory) { Machine::get().release(memory); };
-      machine.enqueue(stream,
-                      [owner = std::shared_ptr<void>(address, release)] {});
-      return cu::kSuccess;
+      auto release = [](void *memory) {
+        Machine::get().memory.release(memory);
+      };
+      return enqueue(machine, stream,
+                     [owner = std::shared_ptr<void>(address, release)] {});
     });
   }
 };
 } // namespace
 // NOLINTEND(readability-identifier-naming)
+
+static Limits readLimits() {
+  const char *name = std::getenv("TENSORX_EMULATED_GPU");
+  if (!name || !*name || std::strcmp(name, "small") == 0)
+    return {};
+  if (std::strcmp(name, "h100") != 0)
+    fail(TxErrorArgument, "TENSORX_EMULATED_GPU is '", name,
+         "', but must be small or h100");
+  return kH100;
+}
 
 SymbolLookup emulator::openDriver() {
   std::map<std::string, void *> symbols;
@@ -282,8 +451,12 @@ SymbolLookup emulator::openDriver() {
   symbols[#name suffix] = reinterpret_cast<void *>(                            \
       static_cast<int (*)(__VA_ARGS__)>(EmulatedDriver::name));
   TX_CUDA_REQUIRED_FUNCTIONS(TX_DEFINE)
+  TX_CUDA_CLIENT_FUNCTIONS(TX_DEFINE)
   Machine &machine = Machine::get();
-  if (std::scoped_lock lock(machine.mutex); machine.settings.hasPoolFunctions) {
+  std::scoped_lock lock(machine.mutex);
+  if (!machine.isConfigured)
+    machine.settings.limits = readLimits();
+  if (machine.settings.hasPoolFunctions) {
     TX_CUDA_POOL_FUNCTIONS(TX_DEFINE)
   }
 #undef TX_DEFINE

@@ -29,23 +29,14 @@ int emulator::launchKernel(cu::Handle function, unsigned gridX, unsigned gridY,
         gridX == 0 || gridX > kMaxBlocks || blockX == 0 ||
         blockX > kMaxThreads || kernel.tableBytes > kMaxParameterBytes)
       return kInvalidValue;
+    if (blockX > unsigned(machine.settings.limits.maxThreads))
+      return kOutOfResources;
     std::vector<int64_t> table(kernel.tableBytes / sizeof(int64_t) + 1);
     std::memcpy(table.data(), parameters[0], kernel.tableBytes);
-    machine.enqueue(stream, [=, seed = machine.counters.calls] {
+    return enqueue(machine, stream, [=, seed = machine.counters.calls] {
       runGrid({kernel, gridX, blockX, sharedBytes}, table.data(), seed);
     });
-    return cu::kSuccess;
   });
-}
-
-void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment) {
-  Machine &machine = Machine::get();
-  if (address % alignment != 0)
-    machine.recordFault(kMisalignedAddress);
-  else if (char *memory =
-               machine.translate(reinterpret_cast<void *>(address), bytes))
-    return memory;
-  return Machine::getNowhere();
 }
 
 static float toFloat(uint32_t bits) { return __builtin_bit_cast(float, bits); }

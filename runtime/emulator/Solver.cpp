@@ -11,6 +11,7 @@
 #include "emulator/Machine.h"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace tensorx::runtime;
 using namespace tensorx::runtime::emulator;
@@ -26,31 +27,44 @@ struct Handle {
 };
 } // namespace
 
+static bool takeSpoiled(Machine &machine) {
+  int &left = machine.settings.numSpoiledSolves;
+  return left > 0 && left-- > 0;
+}
+
+static void makeNaN(void *real, int64_t bytes) {
+  std::memset(real, 0xff, bytes);
+}
+
 /// Enqueues the solve. If `forcedInfo` is not 0, the spectra are garbage.
-static void enqueueSolve(Machine &machine, cu::Handle handle,
-                         const SolverBatch &batch, const void *work,
-                         int forcedInfo) {
+static int enqueueSolve(Machine &machine, cu::Handle handle,
+                        const SolverBatch &batch, const void *work,
+                        int forcedInfo) {
   LapackSolver solver(batch.rows, batch.columns, batch.isComplex,
                       batch.isHermitian);
-  machine.enqueue(static_cast<Handle *>(handle)->stream, [=,
-                                                          &machine]() mutable {
-    auto translate = [&](auto *address, int64_t count) {
-      return reinterpret_cast<decltype(address)>(
-          machine.translate(address, count * sizeof(*address)));
-    };
-    int64_t size = batch.rows * batch.columns * (batch.isComplex ? 2 : 1);
-    double *matrices = translate(batch.matrices, batch.count * size);
-    double *spectra = translate(batch.spectra, batch.count * batch.columns);
-    int *infos = translate(batch.infos, batch.count);
-    if (!matrices || !spectra || !infos || !machine.translate(work, kWorkBytes))
-      return;
-    for (int64_t matrix = 0; matrix < batch.count; ++matrix)
-      infos[matrix] = forcedInfo
-                          ? forcedInfo
-                          : solver.solve(matrices + matrix * size,
-                                         spectra + matrix * batch.columns);
-    std::fill_n(matrices, batch.count * size, -1.0);
-  });
+  bool isSpoiled = takeSpoiled(machine);
+  return enqueue(
+      machine, static_cast<Handle *>(handle)->stream, [=, &machine]() mutable {
+        auto translate = [&](auto *address, int64_t count) {
+          return reinterpret_cast<decltype(address)>(
+              machine.translate(address, count * sizeof(*address)));
+        };
+        int64_t size = batch.rows * batch.columns * (batch.isComplex ? 2 : 1);
+        double *matrices = translate(batch.matrices, batch.count * size);
+        double *spectra = translate(batch.spectra, batch.count * batch.columns);
+        int *infos = translate(batch.infos, batch.count);
+        if (!matrices || !spectra || !infos ||
+            !machine.translate(work, kWorkBytes))
+          return;
+        for (int64_t matrix = 0; matrix < batch.count; ++matrix)
+          infos[matrix] = forcedInfo
+                              ? forcedInfo
+                              : solver.solve(matrices + matrix * size,
+                                             spectra + matrix * batch.columns);
+        if (isSpoiled)
+          makeNaN(spectra, sizeof(double));
+        std::fill_n(matrices, batch.count * size, -1.0);
+      });
 }
 
 static int solve(cu::Handle handle, const SolverBatch &batch, int64_t leading,
@@ -58,16 +72,14 @@ static int solve(cu::Handle handle, const SolverBatch &batch, int64_t leading,
   return enterContext(kSolverInternalError, [&](Machine &machine) {
     if (batch.columns < 1 || batch.rows < batch.columns ||
         leading != batch.rows ||
-        (isJacobi && batch.rows > Solver::kMaxJacobiSide) ||
-        machine.isCapturing())
+        (isJacobi && batch.rows > Solver::kMaxJacobiSide))
       return kSolverInvalidValue;
     int forcedInfo = machine.settings.solverInfo;
     if (isJacobi)
       forcedInfo = machine.settings.jacobiConverges
                        ? 0
                        : static_cast<int>(batch.columns) + 1;
-    enqueueSolve(machine, handle, batch, work, forcedInfo);
-    return cu::kSuccess;
+    return enqueueSolve(machine, handle, batch, work, forcedInfo);
   });
 }
 
@@ -87,24 +99,27 @@ static int enqueueReduction(cu::Handle handle, const SolverMatrix &matrix,
     if (matrix.columns < 1 || matrix.rows < matrix.columns ||
         leading != matrix.rows)
       return kSolverInvalidValue;
-    machine.enqueue(static_cast<Handle *>(handle)->stream, [=, &machine] {
-      int rows = static_cast<int>(matrix.rows);
-      LapackMatrix onHost = {
-          matrix.kind,
-          machine.translate(matrix.entries,
-                            rows * matrix.columns * getBytes(matrix.kind)),
-          rows, static_cast<int>(matrix.columns), rows};
-      if (!onHost.entries || !machine.translate(work, kWorkElements))
-        return;
-      if (!diagonal)
-        return onHost.triangularize();
-      int64_t bytes = getRealBytes(matrix.kind);
-      char *first = machine.translate(diagonal, rows * bytes);
-      char *second = machine.translate(beside, (rows - 1) * bytes);
-      if (first && second)
-        onHost.tridiagonalize(first, second);
-    });
-    return cu::kSuccess;
+    bool isSpoiled = takeSpoiled(machine);
+    return enqueue(
+        machine, static_cast<Handle *>(handle)->stream, [=, &machine] {
+          int rows = static_cast<int>(matrix.rows);
+          LapackMatrix onHost = {
+              matrix.kind,
+              machine.translate(matrix.entries,
+                                rows * matrix.columns * getBytes(matrix.kind)),
+              rows, static_cast<int>(matrix.columns), rows};
+          if (!onHost.entries || !machine.translate(work, kWorkElements))
+            return;
+          int64_t bytes = getRealBytes(matrix.kind);
+          if (isSpoiled)
+            makeNaN(onHost.entries, bytes);
+          if (!diagonal)
+            return onHost.triangularize();
+          char *first = machine.translate(diagonal, rows * bytes);
+          char *second = machine.translate(beside, (rows - 1) * bytes);
+          if (first && second)
+            onHost.tridiagonalize(first, second);
+        });
   });
 }
 
@@ -270,6 +285,9 @@ struct EmulatedSolver {
 // NOLINTEND(readability-identifier-naming)
 
 SymbolLookup emulator::openSolver() {
+  Machine &machine = Machine::get();
+  if (std::scoped_lock lock(machine.mutex); !machine.settings.hasSolver)
+    fail(TxErrorUnavailable, "cuSOLVER is missing");
   std::map<std::string, void *> symbols;
 #define TX_DEFINE(name, suffix, ...)                                           \
   symbols[#name] = reinterpret_cast<void *>(                                   \

@@ -11,14 +11,14 @@
 // RUN: %{check} -DINSTRUCTION=add.f32
 // REDEFINE: %{type} = f64
 // RUN: %{check} -DINSTRUCTION=add.f64
-// REDEFINE: %{type} = f16
-// RUN: %{check} -DINSTRUCTION=add.noftz.f16
 // REDEFINE: %{type} = i64
 // RUN: %{check} -DINSTRUCTION=add.u64
-// REDEFINE: %{type} = bf16
-// RUN: %{check} -DINSTRUCTION=cas.b32
+// PTX has 16-bit adds, but they assemble to compare-and-swap on a word that may end past the buffer.
 // REDEFINE: %{chip} = sm_90
-// RUN: %{check} -DINSTRUCTION=add.noftz.bf16
+// REDEFINE: %{type} = f16
+// RUN: %{check} -DINSTRUCTION=cas.b32 --implicit-check-not=add.noftz
+// REDEFINE: %{type} = bf16
+// RUN: %{check} -DINSTRUCTION=cas.b32 --implicit-check-not=add.noftz
 // REDEFINE: %{reduce} = amax
 // REDEFINE: %{type} = i8
 // RUN: %{check} -DINSTRUCTION=max.s32

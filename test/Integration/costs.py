@@ -17,7 +17,7 @@ x = rng.integers(-9, 9, 100000, np.int16)
 
 
 def check(entry, inputs, expected, scratch=0, crossing=0, source=program):
-    (result,), statistics = run(target, source, inputs, 1, f"--entry={entry}")
+    (result,), statistics = run(target, source, inputs, 1, f"--entry={entry}", "--statistics")
     np.testing.assert_array_equal(result, expected)
     assert statistics["peak scratch bytes"] <= scratch, (entry, statistics)
     assert statistics["transferred bytes"] <= crossing, (entry, statistics)
@@ -50,7 +50,9 @@ batch.check(target)
 
 
 # Scratch follows the indices and the destination, and not the 800 MB of updates.
-assert schedules.wide_sums("i32", False).check(target)["peak scratch bytes"] < 12 << 20
+assert (
+    schedules.wide_sums("i32", False).check(target, "--statistics")["peak scratch bytes"] < 12 << 20
+)
 
 
 def chain(length, step):

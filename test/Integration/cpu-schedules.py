@@ -70,7 +70,7 @@ for kernel, make, name, *arguments in CASES:
     print(kernel, name, arguments, flush=True)
     for dynamic in (True, False):
         batch = make(name, dynamic, *arguments)
-        statistics = batch.check("cpu", "--max-threads=5")
+        statistics = batch.check("cpu", "--max-threads=5", "--statistics")
         # The bins are chosen at run time, and only with threads to spare.
         assert kernel != "scatter_into_bins" or statistics["scratch allocations"], statistics
     lowered = subprocess.check_output(
@@ -84,7 +84,7 @@ for shape, index_shape in [((40, 64), (4000, 1)), ((40,), (200000,))]:
     for bad in (-(2**63), -41, 40, 2**63 - 1):
         batch.inputs[1][-1] = bad
         try:
-            run("cpu", batch.program(), batch.inputs, 1, "--max-threads=5")
+            run("cpu", batch.program(), batch.inputs, 1, "--max-threads=5", "--statistics")
         except AssertionError as error:
             assert f"index {bad} is out of range" in str(error), error
         else:

@@ -1,6 +1,7 @@
 // Each op just under and over 2^31 elements, and all but matrix_rank over 2^32. It needs 10 GB.
 
-// REQUIRES: huge && (target-cpu || target-cuda)
+// REQUIRES: huge
+// UNSUPPORTED: target-reference, target-cuda-emulated
 // RUN: %run %s --input=2147483646 | FileCheck %s
 // RUN: %run %s --input=2147483650 | FileCheck %s
 // RUN: %run %s --input=4294967298 | FileCheck %s

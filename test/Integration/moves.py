@@ -5,8 +5,8 @@
 import sys
 
 import cases
-from harness import DTYPES
+from harness import DTYPES, own_share
 
-for name in DTYPES:
+for name in own_share(DTYPES):
     for dynamic in (False, True):
         cases.moves(name, dynamic).check(sys.argv[1])

@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 from hard_matrices import find_spectra, make_batch, measure_errors
-from harness import DTYPES, Batch, run
+from harness import DTYPES, Batch, own_share, run
 
 ALL, REAL = ["f32", "f64", "complex<f32>", "complex<f64>"], ["f32", "f64"]
 
@@ -37,7 +37,7 @@ else:
 shapes += [(1, 1024, 1024, ["f32", "f64", "complex<f32>"])]
 
 rng, worst, total = np.random.default_rng(7), {}, 0
-for name in ALL:
+for name in own_share(ALL):
     batch, checks = Batch(), []
     for count, rows, columns, names in shapes:
         for hermitian in {rows == columns, rows == 1024} if name in names else ():

@@ -6,16 +6,14 @@ import sys
 
 import cases
 import numpy as np
-from harness import DTYPES, Batch, random_bits
+from harness import DTYPES, Batch, own_share, random_bits
 
 target = sys.argv[1]
 arithmetic = ["i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"]
-for name in DTYPES:
+for name in own_share(DTYPES):
     reductions = ["assign", *(cases.COMBINERS if name in arithmetic else [])]
     for dynamic in (False, True) if name in ("f16", "f32", "f64", "i64", "i8") else (False,):
         cases.scatters(name, dynamic, reductions).check(target)
-if target == "cuda-emulated":
-    cases.scatters("bf16", False, ["add", "mean"]).check(target, "--chip=sm_90")
 
 rng, batch = np.random.default_rng(4), Batch()
 op = "tx.put_along_axis axis(0) reduce(%s) {all} {{%s}} : {signature}"

@@ -6,11 +6,12 @@
 import subprocess
 import sys
 
+from harness import newest_chip, own_share
 from schedules import MOVES, SCATTERS
 
 target = sys.argv[1]
-flags = ["--max-threads=3"] if target == "cpu" else ["--chip=sm_90"] * (target != "cuda")
-for kernel, make, name, *arguments in MOVES + SCATTERS:
+flags = ["--max-threads=3"] if target == "cpu" else [newest_chip(target)]
+for kernel, make, name, *arguments in own_share(MOVES + SCATTERS):
     print(kernel, name, arguments, flush=True)
     for dynamic in (True, False):
         batch = make(name, dynamic, *arguments)

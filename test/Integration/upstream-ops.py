@@ -52,7 +52,8 @@ x, y = rng.uniform(-3, 3, (2, 5, 19)).astype(np.float32)
 x[0, 0] = 0
 polar = (x * np.cos(y) + 1j * x * np.sin(y)).astype(np.complex64)
 expected = [polar, np.stack([x, y], 1), np.sign(x), (polar * polar.conj()).T, (x * y).ravel()]
-results, statistics = run(target, Path(sys.argv[2]).read_text(), [x, y, polar], len(expected))
+program = Path(sys.argv[2]).read_text()
+results, statistics = run(target, program, [x, y, polar], len(expected), "--statistics")
 for actual, wanted in zip(results, expected):
     np.testing.assert_allclose(actual, wanted, rtol=1e-5, atol=1e-6)
 if target != "reference":

@@ -1,16 +1,17 @@
 find_package(GTest REQUIRED)
 
 set(sources CallTest.cpp EmulatorTest.cpp FaultTest.cpp LayoutTest.cpp MatrixRankTest.cpp
-  MemoryTest.cpp Program.cpp ThreadsTest.cpp ViewsTest.cpp)
+  MemoryTest.cpp Program.cpp Stream.cpp StreamsTest.cpp ThreadsTest.cpp ViewsTest.cpp)
 if(CUDAToolkit_FOUND)
   list(APPEND sources CudaHeadersTest.cpp)
 endif()
 add_library(TensorXRuntimeCases OBJECT ${sources})
-tensorx_use_mlir(TensorXRuntimeCases)
-target_compile_options(TensorXRuntimeCases PRIVATE -fexceptions -O1)
+tensorx_set_defaults(TensorXRuntimeCases)
+target_compile_options(TensorXRuntimeCases PRIVATE -O1)
 target_include_directories(TensorXRuntimeCases PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_include_directories(TensorXRuntimeCases SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(TensorXRuntimeCases PUBLIC TensorXExecution GTest::gmock_main)
+target_link_libraries(TensorXRuntimeCases PUBLIC
+  TensorXPlainCompiler TensorXExecution GTest::gmock_main)
 
 # The same cases run on a copy of the runtime and the emulator for each set of sanitizers.
 function(tensorx_add_runtime_tests name sanitizers)

@@ -157,5 +157,6 @@ TEST(Versions, RefusesALaterAbiAndAnotherTarget) {
   TxFunction later = *program.function;
   later.abiVersion = TX_ABI_VERSION + 1;
   EXPECT_EQ(txCall(context, &later, nullptr, nullptr), TxErrorArgument);
-  EXPECT_THAT(context.getError(), HasSubstr("ABI version 3"));
+  EXPECT_THAT(context.getError(),
+              HasSubstr("ABI version " + std::to_string(later.abiVersion)));
 }

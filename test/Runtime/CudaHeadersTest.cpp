@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "cuda/Solver.h"
+#include "emulator/Emulator.h"
 #include "gtest/gtest.h"
 
 #include <cuda.h>
@@ -29,9 +30,9 @@ static std::vector<size_t> describe(Result (*)(Parameters...)) {
             describe(static_cast<int (*)(__VA_ARGS__)>(nullptr)))              \
       << #name;
 
-TEST(CudaHeaders, Functions){TX_CUDA_REQUIRED_FUNCTIONS(TX_CHECK)
-                                 TX_CUDA_POOL_FUNCTIONS(TX_CHECK)
-                                     TX_SOLVER_FUNCTIONS(TX_CHECK)}
+TEST(CudaHeaders, Functions){
+    TX_CUDA_REQUIRED_FUNCTIONS(TX_CHECK) TX_CUDA_POOL_FUNCTIONS(TX_CHECK)
+        TX_CUDA_CLIENT_FUNCTIONS(TX_CHECK) TX_SOLVER_FUNCTIONS(TX_CHECK)}
 
 TEST(CudaHeaders, Constants) {
   EXPECT_EQ(cu::kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
@@ -45,6 +46,14 @@ TEST(CudaHeaders, Constants) {
   EXPECT_EQ(cu::kMemoryHost, CU_MEMORYTYPE_HOST);
   EXPECT_EQ(cu::kMemoryDevice, CU_MEMORYTYPE_DEVICE);
   EXPECT_EQ(cu::kSolverAllocationFailed, CUSOLVER_STATUS_ALLOC_FAILED);
+  EXPECT_EQ(cu::kSolverNotInitialized, CUSOLVER_STATUS_NOT_INITIALIZED);
+  EXPECT_EQ(cu::kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER);
+  EXPECT_EQ(cu::kJitErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  EXPECT_EQ(cu::kStreamNonBlocking, CU_STREAM_NON_BLOCKING);
+  EXPECT_EQ(cu::kEventWithoutTiming, CU_EVENT_DISABLE_TIMING);
+  EXPECT_EQ(cu::kCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+  EXPECT_TRUE(cu::isLegacyStream(CU_STREAM_LEGACY));
+  EXPECT_FALSE(cu::isLegacyStream(CU_STREAM_PER_THREAD));
   EXPECT_EQ(cu::kNoVectors, CUSOLVER_EIG_MODE_NOVECTOR);
   EXPECT_EQ(cu::kLowerTriangle, CUBLAS_FILL_MODE_LOWER);
   EXPECT_EQ(cu::kRealDouble, CUDA_R_64F);

@@ -107,6 +107,20 @@ TEST(DriverFaults, EachCall) {
   }
 }
 
+TEST(DriverFaults, RefusedKernelsComeWithTheCompilersLog) {
+  Program program(kSource, TxTargetCudaEmulated);
+  Context context(TxTargetCudaEmulated);
+  emulator::Settings settings;
+  settings.compilerLog = "ptxas application ptx input, line 9; error: no";
+  failAndRecover(
+      program, context, [&] { emulator::configure(settings); },
+      [&] {
+        EXPECT_THAT(context.getError(),
+                    testing::EndsWith(settings.compilerLog));
+        emulator::configure({});
+      });
+}
+
 TEST(DriverFaults, EachCallOfStartingUp) {
   for (int64_t failing = 1; failing <= 5; ++failing) {
     emulator::Settings settings;

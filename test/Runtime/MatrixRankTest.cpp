@@ -5,7 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Program.h"
-#include "tensorx/RuntimeSupport.h"
+#include "core/RankCount.h"
+#include "cpu/SimdRanks.h"
+
+#include <array>
+#include <cmath>
 
 using namespace tensorx::test;
 using testing::HasSubstr;
@@ -66,34 +70,106 @@ TEST_F(MatrixRank, RetriesWhatDidNotConvergeAndReportsInfo) {
             "test.mlir:3:11: error: cuSOLVER failed on matrix 0 with info 5");
 }
 
-/// A side for each path that needs no cuSOLVER.
-TEST(MatrixRankGraphs, ReplayAndReportLater) {
+TEST_F(MatrixRank, RetriesASpectrumThatIsNotFiniteAndThenReportsIt) {
   emulator::Settings settings;
-  settings.sharedBytes = 40 * 1024;
+  settings.numSpoiledSolves = 1;
+  emulator::configure(settings);
+  ASSERT_EQ(call(), TxSuccess);
+  EXPECT_EQ(ranks, (Numbers{1, 2}));
+
+  settings.numSpoiledSolves = 2;
+  emulator::configure(settings);
+  EXPECT_EQ(call(), TxErrorBackend);
+  EXPECT_EQ(context.getError(),
+            "test.mlir:3:11: error: matrix_rank: matrix 0 is finite, but "
+            "solving it gave a NaN or an infinity");
+}
+
+TEST_F(MatrixRank, TheFullSolverNeedsItsLibrary) {
+  emulator::Settings settings;
+  settings.hasSolver = false;
+  emulator::configure(settings);
+  EXPECT_EQ(call(), TxErrorUnavailable);
+}
+
+/// A matrix of rank 2 that suits cuSOLVER's QR. Returns the solver's calls.
+static int64_t checkTallMatrix(emulator::Settings settings) {
+  constexpr int64_t kRows = 2000, kColumns = 72;
+  constexpr int32_t kOne = 0x3f800000;
+  settings.limits.sharedBytes = 40 * 1024;
   emulator::configure(settings);
   Program program(kSource, TxTargetCudaEmulated);
-  for (int64_t side : {3, 8, 20, 100}) {
-    TxContextOptions options = {};
-    options.stream = &options;
-    Context context(TxTargetCudaEmulated, options);
-    constexpr int32_t kOne = 0x3f800000, kNaN = 0x7fc00000;
-    Buffer entries(context, {kOne, kNaN}), out(context, {7});
-    auto enqueue = [&](int64_t entry) {
-      DLTensor x = entries.view({1, side, side}, {0, 0, 0}, entry);
-      x.dtype.code = kDLFloat;
-      return context.enqueue(program, {x}, {out.view({1})});
-    };
-    ASSERT_EQ(enqueue(1), TxSuccess);
-    EXPECT_EQ(txSynchronize(context), TxErrorConstraint);
-    EXPECT_THAT(
-        context.getError(),
-        HasSubstr("test.mlir:3:11: error: matrix_rank: matrix 0 has a NaN"));
-    EXPECT_EQ(txContextStatistics(context).kernels, 2);
+  Context context(TxTargetCudaEmulated);
+  Numbers numbers(kRows * kColumns, kOne);
+  numbers.back() = 0;
+  Buffer entries(context, numbers), out(context, {7});
+  DLTensor x = entries.view({1, kRows, kColumns});
+  x.dtype.code = kDLFloat;
+  EXPECT_EQ(context.call(program, {x}, {out.view({1})}), TxSuccess)
+      << context.getError();
+  EXPECT_EQ(out.read(), Numbers{2});
+  return txContextStatistics(context).solverCalls;
+}
 
-    emulator::beginCapture(options.stream);
-    EXPECT_EQ(enqueue(0), TxSuccess) << context.getError();
-    emulator::endCapture(options.stream)();
+TEST(MatrixRankFallback, OurKernelsRedoWhatTheSolverSpoiled) {
+  emulator::Settings settings;
+  EXPECT_EQ(checkTallMatrix(settings), 1);
+  settings.numSpoiledSolves = 1;
+  EXPECT_EQ(checkTallMatrix(settings), 1);
+}
+
+TEST(MatrixRankFallback, OurKernelsServeWithoutTheLibrary) {
+  emulator::Settings settings;
+  settings.hasSolver = false;
+  EXPECT_EQ(checkTallMatrix(settings), 0);
+}
+
+TEST(MatrixRankCount, RefusesABandThatIsNotFinite) {
+  using namespace tensorx::runtime;
+  int64_t rank = -1;
+  RankProblem problem = {};
+  problem.resultAddress = reinterpret_cast<uint64_t>(&rank);
+  auto count = [&](const std::array<double, 5> &band) {
+    auto read = [&](int64_t at) { return band[at]; };
+    auto address = reinterpret_cast<uint64_t>(band.data());
+    bool isFinite =
+        writeRank<HostMemory>(problem, 0, Bidiagonal{3, read}, /*largest=*/0);
+    EXPECT_EQ(isFinite,
+              writeRank<HostMemory>(
+                  problem, 0,
+                  Tridiagonal<HostMemory>{3, address, address + 24, true}, 0));
+    return isFinite;
+  };
+  EXPECT_TRUE(count({1, 2, 3, 0, 0}));
+  EXPECT_EQ(rank, 3);
+  for (double bad : {std::nan(""), HUGE_VAL, -HUGE_VAL}) {
+    for (int at = 0; at < 5; ++at) {
+      std::array<double, 5> band = {1, 2, 3, 4, 5};
+      band[at] = bad;
+      EXPECT_FALSE(count(band)) << bad << " at " << at;
+    }
+  }
+}
+
+/// Its shared memory has room for the partial sums of 512 threads, but not for
+/// those of 1,024.
+TEST(MatrixRankLimits, PlansForTheThreadsThatRegistersAllow) {
+  constexpr int64_t kSide = 100;
+  for (int maxThreads : {1024, 640, 512}) {
+    emulator::Settings settings;
+    settings.limits = {90, 132, 47 * 1024, maxThreads};
+    emulator::configure(settings);
+    Program program(kSource, TxTargetCudaEmulated);
+    Context context(TxTargetCudaEmulated);
+    Buffer entry(context, {0x3f800000}), out(context, {7});
+    DLTensor x = entry.view({1, kSide, kSide}, {0, 0, 0});
+    x.dtype.code = kDLFloat;
+    ASSERT_EQ(context.call(program, {x}, {out.view({1})}), TxSuccess)
+        << context.getError();
     EXPECT_EQ(out.read(), Numbers{1});
+    // The ranks before their truncation are one temporary.
+    EXPECT_EQ(txContextStatistics(context).scratchAllocations,
+              maxThreads == 1024 ? 2 : 1);
   }
 }
 

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "CountingAllocator.h"
+#include "Stream.h"
+#include "core/Context.h"
 
 using namespace tensorx::test;
 
@@ -62,7 +64,32 @@ TEST(Scratch, ComesFromTheCallersAllocatorFirst) {
   EXPECT_EQ(allocator.live, 0);
 }
 
-TEST(Streams, WorkWaitsOnTheCallersStream) {
+TEST(Scratch, IsBoundedAndCanBeTrimmed) {
+  constexpr int64_t kBound = int64_t(256) << 20;
+  for (bool hasPools : {false, true}) {
+    emulator::Settings settings;
+    settings.hasPoolFunctions = hasPools;
+    emulator::configure(settings);
+    Context context(TxTargetCudaEmulated);
+    TxContext *raw = context;
+    auto holdAndRelease = [&](int64_t bytes) {
+      {
+        tensorx::runtime::Device::Submission call(raw->getDevice());
+        raw->scratch.release(raw->scratch.allocate(TxMemoryDevice, bytes, 1));
+      }
+      EXPECT_EQ(txSynchronize(context), TxSuccess);
+      return emulator::getCounters().heldBytes;
+    };
+    EXPECT_EQ(holdAndRelease(kBound / 2), kBound / 2);
+    EXPECT_LE(holdAndRelease(kBound * 3), kBound);
+    EXPECT_GT(holdAndRelease(kBound * 3 / 4), 0);
+    EXPECT_LE(emulator::getCounters().heldBytes, kBound);
+    EXPECT_EQ(txTrimScratch(context), TxSuccess);
+    EXPECT_EQ(emulator::getCounters().heldBytes, 0);
+  }
+}
+
+TEST(Scratch, WorkWaitsOnTheCallersStream) {
   emulator::configure({});
   int side = 0;
   Program program(kSource, TxTargetCudaEmulated);
@@ -78,24 +105,26 @@ TEST(Streams, WorkWaitsOnTheCallersStream) {
   EXPECT_EQ(x.read(), iota(4));
 }
 
-TEST(Streams, AWarmCallCanBeCapturedAndReplayed) {
+TEST(Scratch, AWarmCallCanBeCapturedAndReplayed) {
   for (bool hasPools : {false, true}) {
     emulator::Settings settings;
     settings.hasPoolFunctions = hasPools;
     emulator::configure(settings);
-    TxContextOptions options = {};
-    options.stream = &settings;
+    Stream stream(TxTargetCudaEmulated);
     Program program(kSource, TxTargetCudaEmulated);
-    Context context(TxTargetCudaEmulated, options);
+    Context context(TxTargetCudaEmulated, stream.getOptions());
     Buffer x(context, Numbers(4));
     ASSERT_EQ(context.call(program, {x.view({4})}, {x.view({4})}), TxSuccess);
-    emulator::beginCapture(options.stream);
-    TxStatus status = context.enqueue(program, {x.view({4})}, {x.view({4})});
-    std::function<void()> replay = emulator::endCapture(options.stream);
-    ASSERT_EQ(status, TxSuccess) << context.getError();
+    ASSERT_TRUE(stream.capture([&] {
+      EXPECT_EQ(context.enqueue(program, {x.view({4})}, {x.view({4})}),
+                TxSuccess)
+          << context.getError();
+    }));
     EXPECT_EQ(x.read(), iota(4));
-    replay();
-    replay();
+    // The graph keeps its scratch.
+    ASSERT_EQ(txTrimScratch(context), TxSuccess);
+    stream.replayOn(stream);
+    stream.replayOn(stream);
     EXPECT_EQ(x.read(), (Numbers{5, 4, 3, 6}));
   }
 }

@@ -6,10 +6,9 @@
 
 #include "Program.h"
 
-#include "mlir/Parser/Parser.h"
-#include "tensorx/Execution/CompiledModule.h"
-#include "tensorx/InitAll.h"
+#include "Compiler.h"
 
+#include <array>
 #include <numeric>
 
 using namespace tensorx;
@@ -21,30 +20,16 @@ extern "C" const char *__asan_default_options() {
   return "allocator_may_return_null=1:protect_shadow_gap=0";
 }
 
-struct Program::State {
-  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
-  std::unique_ptr<mlir::tx::CompiledModule> compiled;
-};
-
 Program::Program(const std::string &source, TxTarget target,
-                 bool fullRankSolver)
-    : state(std::make_unique<State>()) {
-  mlir::DialectRegistry registry;
-  mlir::tx::registerDialects(registry);
-  state->context.appendDialectRegistry(registry);
-  auto module = mlir::parseSourceString<mlir::ModuleOp>(source, &state->context,
-                                                        "test.mlir");
-  mlir::tx::LoweringOptions options;
-  options.target = static_cast<mlir::tx::Target>(target);
-  options.fullRankSolver = fullRankSolver;
-  if (module)
-    state->compiled = mlir::tx::CompiledModule::compile(*module, options);
-  if (!state->compiled)
-    throw std::runtime_error("the test's program does not compile");
-  function = state->compiled->getFunction("main");
+                 bool fullRankSolver) {
+  std::string error;
+  if (auto objects = bundle::compile(
+          {source, "test.mlir", target, /*chip=*/"", fullRankSolver}, error))
+    module = bundle::load(*objects, error);
+  if (!module)
+    throw std::runtime_error(error);
+  function = txFindFunction(module.get(), "main");
 }
-
-Program::~Program() = default;
 
 Context::Context(TxTarget target, TxContextOptions options)
     : target(target), device(options.device) {
@@ -105,6 +90,10 @@ Numbers test::iota(int32_t count, int32_t first) {
 
 DLTensor test::scalar(int64_t &number) {
   return {&number, {kDLCPU, 0}, 0, {kDLInt, 64, 1}, nullptr, nullptr, 0};
+}
+
+std::string test::nameTarget(const testing::TestParamInfo<TxTarget> &target) {
+  return std::array{"cpu", "cuda", "cuda_emulated"}[target.param];
 }
 
 void TargetTest::SetUp() {

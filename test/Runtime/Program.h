@@ -25,13 +25,11 @@ class Program {
 public:
   Program(const std::string &source, TxTarget target,
           bool fullRankSolver = false);
-  ~Program();
 
   const TxFunction *function = nullptr;
 
 private:
-  struct State;
-  std::unique_ptr<State> state;
+  std::shared_ptr<const TxModule> module;
 };
 
 class Context {
@@ -79,6 +77,8 @@ Numbers iota(int32_t count, int32_t first = 0);
 /// An `index` argument.
 DLTensor scalar(int64_t &number);
 
+std::string nameTarget(const testing::TestParamInfo<TxTarget> &target);
+
 /// Runs a test on each target, and on a real GPU if there is one.
 class TargetTest : public testing::TestWithParam<TxTarget> {
 protected:
@@ -86,11 +86,14 @@ protected:
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name.
-#define TX_TEST_ON_EACH_TARGET(Suite)                                          \
+#define TX_TEST_ON(Suite, ...)                                                 \
   using Suite = tensorx::test::TargetTest;                                     \
-  INSTANTIATE_TEST_SUITE_P(                                                    \
-      Targets, Suite,                                                          \
-      testing::Values(TxTargetCpu, TxTargetCudaEmulated, TxTargetCuda))
+  INSTANTIATE_TEST_SUITE_P(Targets, Suite, testing::Values(__VA_ARGS__),       \
+                           tensorx::test::nameTarget)
+#define TX_TEST_ON_EACH_GPU(Suite)                                             \
+  TX_TEST_ON(Suite, TxTargetCudaEmulated, TxTargetCuda)
+#define TX_TEST_ON_EACH_TARGET(Suite)                                          \
+  TX_TEST_ON(Suite, TxTargetCpu, TxTargetCudaEmulated, TxTargetCuda)
 // NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace tensorx::test

@@ -1,5 +1,7 @@
 """Runs programs through tensor-run, on NumPy arrays."""
 
+import ctypes
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -24,6 +26,24 @@ DTYPES = {
     "complex<f64>": np.complex128,
 }
 NAMES = {np.dtype(dtype): name for name, dtype in DTYPES.items()}
+# A command that runs tensor-run, such as a sanitizer.
+WRAPPER = []
+
+
+def own_share(cases):
+    """With TENSORX_TEST_SHARD=k/n, as the GPU kit sets it, every nth case from the kth on."""
+    shard, count = map(int, os.environ.get("TENSORX_TEST_SHARD", "0/1").split("/"))
+    return list(cases)[shard::count]
+
+
+def newest_chip(target):
+    """The flag for the newest instructions that a GPU target has."""
+    major = ctypes.c_int(9)
+    if target == "cuda":
+        driver, major_version = ctypes.CDLL("libcuda.so.1"), 75
+        assert driver.cuInit(0) == 0
+        assert driver.cuDeviceGetAttribute(ctypes.byref(major), major_version, 0) == 0
+    return f"--chip=sm_{90 if major.value >= 9 else 80 if major.value == 8 else 75}"
 
 
 def tensor_type(array, dynamic=False):
@@ -40,15 +60,15 @@ def random_bits(rng, shape, name):
 
 
 def run(target, program, inputs, num_results, *flags):
-    """Returns the results as saved, and the statistics of the run."""
+    """Returns the results as saved, and the statistics, if `--statistics` is among the flags."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.mlir").write_text(program)
-        command = ["tensor-run", "main.mlir", f"--target={target}", "--statistics", *flags]
+        command = [*WRAPPER, "tensor-run", "main.mlir", f"--target={target}", *flags]
         for number, array in enumerate(inputs):
             np.save(f"{folder}/{number}.npy", array)
             command.append(f"--input={number}.npy")
         command += [f"--output=r{number}.npy" for number in range(num_results)]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=folder, stderr=subprocess.PIPE, text=True)
         assert done.returncode == 0, f"{done.stderr[:2000]}\n{program[:2000]}"
         results = [np.load(f"{folder}/r{number}.npy") for number in range(num_results)]
     lines = (line.split(": ") for line in done.stderr.splitlines())

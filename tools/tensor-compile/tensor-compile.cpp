@@ -6,6 +6,7 @@
 
 #include "Header.h"
 #include "Link.h"
+#include "Tools.h"
 #include "tensorx/Execution/SourceFile.h"
 #include "tensorx/Support/Array.h"
 #include "tensorx/Support/Tool.h"
@@ -107,7 +108,7 @@ static int compile(ModuleOp module, const Flags &flags, StringRef tool) {
   return 0;
 }
 
-int main(int argc, char **argv) {
+int tensorx::tools::tensorCompile(int argc, char **argv) {
   llvm::InitLLVM process(argc, argv);
   installErrorHandlers();
   Flags flags;

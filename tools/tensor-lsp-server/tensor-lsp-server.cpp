@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Tools.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
 #include "tensorx/InitAll.h"
@@ -25,7 +26,7 @@ static void reportEarlyExit(int status, void *) {
     std::fputs("error: invalid command line: see --help\n", stderr);
 }
 
-int main(int argc, char **argv) {
+int tensorx::tools::tensorLspServer(int argc, char **argv) {
   llvm::InitLLVM process(argc, argv);
   tx::installErrorHandlers();
   tx::hideOptions();

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Tools.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -48,7 +49,7 @@ static constexpr StringRef kShownOptions[] = {
     "verify-each",
     "verify-roundtrip"};
 
-int main(int argc, char **argv) {
+int tensorx::tools::tensorOpt(int argc, char **argv) {
   llvm::InitLLVM process(argc, argv);
   tx::installErrorHandlers();
 

@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Statistics.h"
+#include "Tools.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-
 #include "tensorx/Dialect/Tx/Transforms/Passes.h"
 #include "tensorx/Execution/CompiledModule.h"
 #include "tensorx/Execution/Literal.h"
@@ -68,7 +69,8 @@ struct Flags {
       cl::cat(category)};
   cl::opt<bool> statistics{
       "statistics",
-      cl::desc("Print the kernels, allocations and solver calls of the run"),
+      cl::desc("Print the kernels, allocations and solver calls of the run, "
+               "and on the emulator its memory traffic"),
       cl::cat(category)};
   cl::opt<bool> benchmark{
       "benchmark",
@@ -135,16 +137,6 @@ static llvm::Expected<SmallVector<Array>> readInputs(func::FuncOp entry,
   return arguments;
 }
 
-static void printStatistics(const TxStatistics &statistics) {
-  llvm::errs() << "kernels: " << statistics.kernels
-               << "\nthreaded kernels: " << statistics.threadedKernels
-               << "\nscratch allocations: " << statistics.scratchAllocations
-               << "\npeak scratch bytes: " << statistics.peakScratchBytes
-               << "\ntransfers: " << statistics.transfers
-               << "\ntransferred bytes: " << statistics.transferredBytes
-               << "\nsolver calls: " << statistics.solverCalls << '\n';
-}
-
 static llvm::Expected<Context> createContext(const TxFunction &function,
                                              const Flags &flags) {
   TxContextOptions options = {};
@@ -191,9 +183,11 @@ static llvm::Error runCompiled(const TxFunction &function, FunctionType type,
   llvm::Expected<Context> context = createContext(function, flags);
   if (!context)
     return context.takeError();
+  if (flags.statistics)
+    startStatistics(**context);
   auto results = callWithArrays(context->get(), function, type, arguments);
   if (flags.statistics)
-    printStatistics(txContextStatistics(context->get()));
+    llvm::errs() << finishStatistics(**context);
   if (llvm::Error error =
           results ? emitResults(*results, flags) : results.takeError())
     return error;
@@ -241,7 +235,7 @@ static int run(ModuleOp module, const Flags &flags) {
                             std::chrono::steady_clock::now() - start, flags));
 }
 
-int main(int argc, char **argv) {
+int tensorx::tools::tensorRun(int argc, char **argv) {
   llvm::InitLLVM process(argc, argv);
   installErrorHandlers();
   Flags flags;

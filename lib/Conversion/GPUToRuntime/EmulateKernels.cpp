@@ -44,16 +44,19 @@ public:
       return op->emitOpError("is not emulated");
     TypeSwitch<Operation *>(op)
         .Case([&](LLVM::LoadOp load) {
-          translate(load, load.getAddrMutable(), load.getType());
+          translate(load, load.getAddrMutable(), load.getType(),
+                    TxAccessRead | getOrderFlag(load));
         })
         .Case([&](LLVM::StoreOp store) {
-          translate(store, store.getAddrMutable(), store.getValue().getType());
+          translate(store, store.getAddrMutable(), store.getValue().getType(),
+                    TxAccessWrite | getOrderFlag(store));
         })
         .Case([&](LLVM::AtomicCmpXchgOp swap) {
-          translate(swap, swap.getPtrMutable(), swap.getVal().getType());
+          translate(swap, swap.getPtrMutable(), swap.getVal().getType(),
+                    kUpdate);
         })
         .Case([&](LLVM::AtomicRMWOp atomic) {
-          translate(atomic, atomic.getPtrMutable(), atomic.getType());
+          translate(atomic, atomic.getPtrMutable(), atomic.getType(), kUpdate);
           emulateFloatAdd(atomic);
         })
         .Case([&](LLVM::AddressOfOp shared) { placeSharedMemory(shared); })
@@ -64,27 +67,40 @@ public:
   }
 
 private:
+  static constexpr int32_t kUpdate =
+      TxAccessRead | TxAccessWrite | TxAccessAtomic;
+
+  template <typename OpT>
+  static int32_t getOrderFlag(OpT op) {
+    return op.getOrdering() == LLVM::AtomicOrdering::not_atomic
+               ? 0
+               : TxAccessAtomic;
+  }
+
   /// Hardware needs every access to be aligned to its size.
-  Value translate(Value address, int64_t size) {
+  Value translate(Value address, int64_t size, int32_t flags) {
     bool isShared =
         cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace() ==
         kSharedAddressSpace;
     Value bytes = emitInt64(b, size);
     Value number = LLVM::PtrToIntOp::create(b, b.getI64Type(), address);
     return host
-        .callExternal(b, isShared ? "txEmulatorShared" : "txEmulatorAccess",
-                      b.getType<LLVM::LLVMPointerType>(),
-                      {number, bytes, bytes})
+        .callExternal(
+            b, isShared ? "txEmulatorAccessShared" : "txEmulatorAccessGlobal",
+            b.getType<LLVM::LLVMPointerType>(),
+            {number, bytes, bytes, emitInt32(b, flags),
+             emitInt32(b, ++numSites)})
         .getResult();
   }
 
   template <typename OpT>
-  void translate(OpT op, OpOperand &address, Type accessed) {
+  void translate(OpT op, OpOperand &address, Type accessed, int32_t flags) {
     if (cast<LLVM::LLVMPointerType>(address.get().getType())
             .getAddressSpace() == 0)
       return;
     address.set(translate(address.get(),
-                          static_cast<int64_t>(layout.getTypeSize(accessed))));
+                          static_cast<int64_t>(layout.getTypeSize(accessed)),
+                          flags));
     op.setSyncscope(std::nullopt);
   }
 
@@ -97,7 +113,8 @@ private:
   /// The only assembly in a kernel adds its other operands at its first.
   void emulateVectorAdd(LLVM::InlineAsmOp op) {
     ValueRange lanes = op.getOperands().drop_front();
-    Value run = translate(op.getOperand(0), lanes.size() * sizeof(float));
+    Value run =
+        translate(op.getOperand(0), lanes.size() * sizeof(float), kUpdate);
     int32_t position = 0;
     for (Value lane : lanes) {
       Value slot = LLVM::GEPOp::create(b, run.getType(), lane.getType(), run,
@@ -110,15 +127,11 @@ private:
   }
 
   void emulateFloatAdd(LLVM::AtomicRMWOp op) {
-    Type type = op.getType();
-    if (!type.isF32() && !type.isBF16())
+    if (!op.getType().isF32())
       return;
-    Value bits = op.getVal().getDefiningOp()->getOperand(0);
-    if (type.isBF16())
-      bits = LLVM::ZExtOp::create(b, b.getI32Type(), bits);
     host.callExternal(
-        b, type.isF32() ? "txEmulatorAddFloat" : "txEmulatorAddBFloat",
-        b.getType<LLVM::LLVMVoidType>(), {op.getPtr(), bits});
+        b, "txEmulatorAddFloat", b.getType<LLVM::LLVMVoidType>(),
+        {op.getPtr(), op.getVal().getDefiningOp()->getOperand(0)});
     op.erase();
   }
 
@@ -147,6 +160,7 @@ private:
   HostModule &host;
   ImplicitLocOpBuilder b;
   DataLayout layout;
+  int32_t numSites = 0;
 };
 
 struct EmulateKernels : impl::EmulateKernelsPassBase<EmulateKernels> {

@@ -23,6 +23,13 @@ Value tx::emitAtomic(ImplicitLocOpBuilder &b, AtomicBinOp kind, Value pointer,
                                    kDeviceScope);
 }
 
+void tx::emitRacingStore(ImplicitLocOpBuilder &b, Value pointer, Value word) {
+  LLVM::StoreOp::create(b, word, pointer,
+                        word.getType().getIntOrFloatBitWidth() / 8,
+                        /*isVolatile=*/false, /*isNonTemporal=*/false,
+                        /*isInvariantGroup=*/false, kRelaxed, kDeviceScope);
+}
+
 static std::optional<AtomicBinOp> matchAtomic(txplan::ScatterOp op,
                                               bool addsFloats) {
   std::optional<txplan::Combiner> kind = op.getKind();
@@ -43,12 +50,12 @@ AtomicCombiner::AtomicCombiner(ImplicitLocOpBuilder &b, const Scatter &scatter,
                                const Chip &chip, Place place)
     : b(b), scatter(scatter), chip(chip),
       type(getElementTypeOrSelf(scatter.op.getDest())),
-      // Hardware adds floats in shared memory by compare-and-swap anyway.
-      native(matchAtomic(scatter.op,
-                         place == Place::Global &&
-                             (!type.isBF16() || chip.capability >= 90))),
+      // Hardware adds floats in shared memory by compare-and-swap anyway, and
+      // one of 16 bits anywhere: on a whole word, past a buffer's end too.
+      native(matchAtomic(scatter.op, place == Place::Global &&
+                                         scatter.getBits().getWidth() >= 32)),
       word(scatter.getBits()) {
-  if (word.getWidth() < 32 && native != AtomicBinOp::fadd)
+  if (word.getWidth() < 32)
     word = b.getI32Type();
 }
 

@@ -15,6 +15,10 @@ namespace mlir::tx {
 Value emitAtomic(ImplicitLocOpBuilder &b, LLVM::AtomicBinOp kind, Value pointer,
                  Value operand);
 
+/// A store that others may make to the same word. It costs no more than a plain
+/// one, and one of them wins.
+void emitRacingStore(ImplicitLocOpBuilder &b, Value pointer, Value word);
+
 /// Does what a scatter's combiner does, atomically.
 class AtomicCombiner {
 public:

@@ -259,7 +259,7 @@ private:
     if (!assigns)
       atomic.combine(launcher.getShared(cell), update);
     else if (op.getOrder() == txplan::Order::Unique)
-      launcher.storeShared(cell, update);
+      emitRacingStore(b, launcher.getShared(cell), update);
     else
       emitAtomic(b, AtomicBinOp::umax, launcher.getShared(cell), update);
     if (counts)

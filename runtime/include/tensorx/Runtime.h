@@ -22,7 +22,7 @@ extern "C" {
 
 /// Raised when a structure here changes, or a function of RuntimeSupport.h. A
 /// runtime accepts its own version and every earlier one.
-#define TX_ABI_VERSION 2
+#define TX_ABI_VERSION 3
 
 #define TX_MAX_RANK 16
 
@@ -52,9 +52,9 @@ typedef enum TxTarget {
 // Contexts
 //===----------------------------------------------------------------------===//
 
-/// Holds a stream, scratch memory, threads, loaded kernels, solver handles and
-/// the last error. Use a context from one thread at a time. Contexts are
-/// independent of each other.
+/// Holds a stream, threads and the last error. Use a context from one thread at
+/// a time. Those of one GPU share its loaded kernels, constants, solver handles
+/// and pool of scratch memory, and are otherwise independent of each other.
 typedef struct TxContext TxContext;
 
 /// A source of scratch memory, aligned to 16 bytes. `allocate` returns null on
@@ -98,18 +98,34 @@ typedef struct TxStatistics {
 uint32_t txAbiVersion(void);
 
 /// The compute capability of a GPU, such as 90 for `sm_90`, or 0 if there is no
-/// such GPU. It creates no CUDA context.
+/// such GPU. It creates no CUDA context, but starts the driver, after which the
+/// child of a `fork` cannot use CUDA.
 int32_t txDeviceCapability(int32_t device);
+
+/// Since version 3. The same, but gives 0 where it would start the driver.
+int32_t txPeekDeviceCapability(TxTarget target, int32_t device);
+
+/// Since version 3. Also looks for cuSOLVER among the packages that pip has
+/// installed into `directory`.
+TxStatus txAddPackageDirectory(const char *directory);
 
 /// Loads no library and starts no thread: those wait for their first use.
 TxStatus txContextCreate(const TxContextOptions *options, TxContext **context);
 
-/// Waits for the context's pending work. Accepts null.
+/// Waits as txWait does, so the stream may be gone. Accepts null.
 void txContextDestroy(TxContext *context);
 
-/// Sends later work to `stream`. It waits for the old stream, so call it
-/// before a graph capture begins.
+/// Sends later work to `stream`. It waits for the old stream, so call it before
+/// a graph capture begins. Since any but the default stream may be gone by now,
+/// it waits for those by waiting for the whole device.
 TxStatus txContextSetStream(TxContext *context, void *stream);
+
+/// Since version 3. Puts later work after what `stream` holds now, without
+/// waiting.
+TxStatus txContextFollowStream(TxContext *context, void *stream);
+
+/// Since version 3. Whether a CUDA graph is capturing the context's stream.
+TxStatus txContextIsCapturing(TxContext *context, int32_t *isCapturing);
 
 /// The message of the last failure, valid until the next call on the context.
 const char *txContextError(const TxContext *context);
@@ -119,6 +135,15 @@ TxStatistics txContextStatistics(const TxContext *context);
 /// Waits for the stream, and reports a bad index or a NaN that a GPU kernel has
 /// met since the last synchronization. Modules must stay loaded until then.
 TxStatus txSynchronize(TxContext *context);
+
+/// Since version 3. Like txSynchronize, but waits only for the context's own
+/// calls, and does not use the stream, which may be gone. Once a graph has
+/// captured a call, it waits for the whole device, to cover every replay.
+TxStatus txWait(TxContext *context);
+
+/// Since version 3. Waits as txWait does, and gives the scratch memory that the
+/// context and its device keep for later calls back to the driver.
+TxStatus txTrimScratch(TxContext *context);
 
 //===----------------------------------------------------------------------===//
 // Memory, for callers that have no framework to provide it
@@ -186,7 +211,7 @@ TxStatus txResultShapes(TxContext *context, const TxFunction *function,
                         const DLTensor *arguments, int64_t *extents);
 
 /// Runs `function`, writing into the caller's `results`. On a GPU, it only
-/// enqueues the work, unless that has the full rank solver or a host transfer.
+/// enqueues the work, unless that has cuSOLVER or a host transfer.
 /// After a failure the context is still usable.
 TxStatus txCall(TxContext *context, const TxFunction *function,
                 const DLTensor *arguments, const DLTensor *results);

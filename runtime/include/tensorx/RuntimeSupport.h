@@ -20,7 +20,8 @@ extern "C" {
 
 /// A runtime defines one of these for each version that it accepts. A compiled
 /// library refers to its own, so it does not load beside an older runtime.
-extern const char txRuntimeHasAbiVersion1, txRuntimeHasAbiVersion2;
+extern const char txRuntimeHasAbiVersion1, txRuntimeHasAbiVersion2,
+    txRuntimeHasAbiVersion3;
 
 typedef enum TxMemory {
   TxMemoryHost = 0,
@@ -129,13 +130,28 @@ typedef enum TxRegister {
   TxRegisterGridSize = 3,
 } TxRegister;
 int32_t txEmulatorRegister(int32_t which);
-void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment);
 void txEmulatorAddFloat(void *slot, uint32_t bits);
-void txEmulatorAddBFloat(void *slot, uint32_t bits);
 /// Since version 2.
-void *txEmulatorShared(uint64_t offset, int64_t bytes, int64_t alignment);
 void txEmulatorBarrier(void);
 uint32_t txEmulatorRoundToBFloat(float value);
+
+typedef enum TxAccessFlags {
+  TxAccessRead = 1,
+  TxAccessWrite = 2,
+  TxAccessAtomic = 4,
+} TxAccessFlags;
+
+/// Since version 3. These give the host's address. `site` tells the accesses of
+/// a kernel's text apart, and 0 stands for the place of the call.
+void *txEmulatorAccessGlobal(uint64_t address, int64_t bytes, int64_t alignment,
+                             int32_t flags, int32_t site);
+void *txEmulatorAccessShared(uint64_t offset, int64_t bytes, int64_t alignment,
+                             int32_t flags, int32_t site);
+/// Only modules of versions 1 and 2 call these. They find no races, and count
+/// no traffic.
+void txEmulatorAddBFloat(void *slot, uint32_t bits);
+void *txEmulatorAccess(uint64_t address, int64_t bytes, int64_t alignment);
+void *txEmulatorShared(uint64_t offset, int64_t bytes, int64_t alignment);
 
 // NOLINTEND(modernize-use-using, performance-enum-size)
 

@@ -60,7 +60,7 @@ def write_project(directory, files):
 
 def copy_sources(directory):
     """A copy of the checkout, with uncommitted changes and without the build tree."""
-    for folder in ("cmake", "include", "lib", "runtime", "tools"):
+    for folder in ("bundle", "cmake", "include", "lib", "runtime", "tools"):
         shutil.copytree(ROOT / folder, Path(directory, folder))
     shutil.copy(ROOT / "CMakeLists.txt", directory)
     return Path(directory).resolve()

@@ -6,6 +6,7 @@ import os
 import ml_dtypes
 import numpy as np
 import pytest
+from tensorx import _native
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -116,15 +117,44 @@ LIBRARIES = {
 }
 
 
+def open_library(label):
+    name, device = label.split("-")
+    # The GPU kit sets this.
+    miss = pytest.fail if os.environ.get("TENSORX_TEST_NEEDS_GPU") else pytest.skip
+    if not importlib.util.find_spec(name):
+        miss(f"needs {name}")
+    library = LIBRARIES[label](importlib.import_module(name), device)
+    if not library.has_device():
+        miss("needs a GPU")
+    return library
+
+
 @pytest.fixture(params=LIBRARIES)
 def library(request):
-    name, device = request.param.split("-")
-    if not importlib.util.find_spec(name):
-        pytest.skip(f"needs {name}")
-    library = LIBRARIES[request.param](importlib.import_module(name), device)
-    if not library.has_device():
-        pytest.skip("needs a GPU")
-    return library
+    return open_library(request.param)
+
+
+@pytest.fixture(params=[label for label in LIBRARIES if label.endswith("cuda")])
+def gpu_library(request):
+    return open_library(request.param)
+
+
+@pytest.fixture
+def torch():
+    return open_library("torch-cuda").module
+
+
+@pytest.fixture
+def cupy():
+    return open_library("cupy-cuda").module
+
+
+@pytest.fixture
+def emulator():
+    """Counts what the driver is asked to do."""
+    if not _native.is_emulating():
+        pytest.skip("needs the emulator")
+    return _native.count_emulated_calls
 
 
 @pytest.fixture(autouse=True, scope="session")

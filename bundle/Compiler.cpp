@@ -1,17 +1,16 @@
-//===- Compile.cpp - Compiles source text without Python's lock -----------===//
+//===- Compiler.cpp - The compiler, with none of LLVM's types -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compile.h"
+#include "Compiler.h"
 
-#include "Error.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
-#include "tensorx/Execution/ObjectCode.h"
+#include "tensorx/Execution/CompiledModule.h"
 #include "tensorx/InitAll.h"
 #include "tensorx/Support/Location.h"
 #include "llvm/Support/SourceMgr.h"
@@ -46,7 +45,7 @@ static const char *findExcessNesting(StringRef text) {
   return nullptr;
 }
 
-static void specialize(ModuleOp module, const python::Request &request) {
+static void specialize(ModuleOp module, const bundle::Request &request) {
   Attribute mark = UnitAttr::get(module.getContext());
   for (auto function : module.getOps<FunctionOpInterface>()) {
     if (function.getName() != request.entry) {
@@ -65,7 +64,7 @@ static void specialize(ModuleOp module, const python::Request &request) {
 }
 
 static FailureOr<tx::ObjectFiles>
-parseAndCompile(const python::Request &request, raw_ostream &diagnostics) {
+parseAndCompile(const bundle::Request &request, raw_ostream &diagnostics) {
   DialectRegistry registry;
   tx::registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -100,21 +99,35 @@ parseAndCompile(const python::Request &request, raw_ostream &diagnostics) {
 
   tx::LoweringOptions options;
   options.fullRankSolver = request.fullRankSolver;
-  if (!request.chip.empty()) {
-    options.target = tx::Target::Cuda;
+  options.target = static_cast<tx::Target>(request.target);
+  if (!request.chip.empty())
     options.chip = request.chip;
-  }
   return tx::compileToObjects(*module, options);
 }
 
-std::vector<std::string> python::compile(const Request &request) {
+std::optional<bundle::ObjectFiles> bundle::compile(const Request &request,
+                                                   std::string &error) {
   FailureOr<tx::ObjectFiles> objects;
   std::string diagnostics;
   llvm::thread(std::optional(kStackBytes), [&] {
     llvm::raw_string_ostream stream(diagnostics);
     objects = parseAndCompile(request, stream);
   }).join();
-  if (failed(objects))
-    throw Error(StringRef(diagnostics).rtrim());
-  return std::move(*objects);
+  if (succeeded(objects))
+    return std::move(*objects);
+  error = StringRef(diagnostics).rtrim();
+  return std::nullopt;
 }
+
+std::shared_ptr<const TxModule> bundle::load(const ObjectFiles &objects,
+                                             std::string &error) {
+  auto loaded = tx::CompiledModule::load(objects);
+  if (!loaded) {
+    error = llvm::toString(loaded.takeError());
+    return nullptr;
+  }
+  std::shared_ptr<const tx::CompiledModule> code = std::move(*loaded);
+  return {code, &code->getModule()};
+}
+
+std::string bundle::describeCpu() { return tx::describeNativeCpu(); }

@@ -1,0 +1,46 @@
+//===- Compiler.h - The compiler, with none of LLVM's types ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_BUNDLE_COMPILER_H
+#define TENSORX_BUNDLE_COMPILER_H
+
+// The wheel's library hides its LLVM, so this is how its users reach it.
+
+#include "tensorx/Runtime.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tensorx::bundle {
+
+struct Request {
+  /// MLIR text or bytecode, and the file name that its locations get.
+  std::string source, name;
+  TxTarget target = TxTargetCpu;
+  /// Empty for the default.
+  std::string chip = {};
+  bool fullRankSolver = false;
+  /// The only function to compile, and those of its arguments and results,
+  /// numbered in a row, that are to be marked `tx.strided`.
+  std::optional<std::string> entry = {};
+  std::vector<unsigned> strided = {};
+};
+
+using ObjectFiles = std::vector<std::string>;
+
+/// On failure, these give nothing, and set `error`.
+std::optional<ObjectFiles> compile(const Request &request, std::string &error);
+std::shared_ptr<const TxModule> load(const ObjectFiles &objects,
+                                     std::string &error);
+
+/// What object files depend on, beside the request and this build.
+std::string describeCpu();
+
+} // namespace tensorx::bundle
+
+#endif // TENSORX_BUNDLE_COMPILER_H

@@ -1,0 +1,28 @@
+# REQUIRES: numpy, target-cuda-emulated
+# RUN: env TENSORX_EMULATED_GPU=h100 %python %s %root
+"""The cases that the GPU kit sanitizes launch every kernel, with an H100's limits."""
+
+import re
+import sys
+from pathlib import Path
+
+import every_kernel
+
+
+def find(folder, pattern):
+    texts = (path.read_text() for path in Path(sys.argv[1], folder).glob("*.cpp"))
+    return {name for text in texts for name in re.findall(pattern, text)}
+
+
+kernels = find("lib/Conversion/TxPlanToGPU", r'launch\w*\(\s*"(\w+)"') | {"move", "compute"}
+kernels |= find("runtime/cuda", r"TX_KERNEL\((\w+), GroupTable") | find(
+    "runtime/cuda", r" X\((\w+)\)"
+)
+assert len(kernels) > 30, kernels
+
+# The other types and the dynamic forms launch kernels of the same names.
+launched = set()
+for name in every_kernel.CASES:
+    if not name.endswith("dynamic") and not re.match(r"rank.*(f64|complex)", name):
+        launched |= every_kernel.check("cuda-emulated", name)
+assert launched == kernels, launched ^ kernels

@@ -1,0 +1,87 @@
+"""Named cases that between them launch every GPU kernel. Each checks its result and its kernel.
+
+usage: every_kernel.py                              lists them
+       every_kernel.py TARGET CASE [WRAPPER...]     runs one, with tensor-run under WRAPPER
+"""
+
+import functools
+import re
+import sys
+
+import cases
+import harness
+import numpy as np
+import schedules
+from harness import DTYPES, Batch
+
+
+def sums(name, dynamic):
+    x, batch = np.arange(1001).astype(DTYPES[name]), Batch()
+    batch.add("arith.addf {all} : {result}", [x, x], x + x, dynamic)
+    return batch
+
+
+def last_of_odd(name, dynamic, reduce):
+    """An atomic on the last element's whole word would pass the end of the buffer."""
+    dest, indices, batch = np.ones(1001, DTYPES[name]), np.array([-1, 0, 3, 7] * 10), Batch()
+    expected = cases.put(dest, indices, dest[:40], 0, reduce, True)
+    op = f"tx.put_along_axis axis(0) reduce({reduce}) {{all}} : {{signature}}"
+    batch.add(op, [dest, indices, dest[:40]], expected, dynamic)
+    return batch
+
+
+def ranks(name, rows, columns):
+    rng, batch, expected = np.random.default_rng(3), Batch(), np.array([columns * 3 // 4])
+    left, right = rng.normal(size=(rows, expected[0])), rng.normal(size=(expected[0], columns))
+    matrix = np.linalg.qr(left)[0] @ np.linalg.qr(right.T)[0].T * (1j if "complex" in name else 1)
+    batch.add("tx.matrix_rank {0} : {signature}", [matrix[None].astype(DTYPES[name])], expected)
+    return batch
+
+
+GENERATED = [
+    *schedules.MOVES,
+    *schedules.SCATTERS,
+    ("compute", sums, "f32"),
+    *(("scatter_combine", last_of_odd, name, "add") for name in ("i8", "f16", "bf16")),
+]
+# The sides at which no GPU's shared memory holds a matrix, and at which one block is too slow.
+SIDES = {
+    "f32": (250, 310),
+    "f64": (176, 220),
+    "complex<f32>": (176, 220),
+    "complex<f64>": (124, 160),
+}
+
+# A name gives the kernel that must run, and makes the batch.
+CASES = {}
+for number, (kernel, make, name, *rest) in enumerate(GENERATED):
+    for form in ("static", "dynamic"):
+        batch = functools.partial(make, name, form == "dynamic", *rest)
+        CASES[f"{kernel}-{number}-{form}"] = kernel, batch
+for name, (in_global, in_steps) in SIDES.items():
+    shapes = {"rankOf4": (4, 3), "rankInShared": (50, 40), "shortenSlabs": (40000, 9)}
+    shapes |= {"rankInGlobal": (in_global, in_global), "reflectRows": (in_steps, in_steps)}
+    shapes |= {} if "complex" in name else {"rankOf8": (8, 7)}
+    for kernel, shape in shapes.items():
+        label = name.replace("<", "-").rstrip(">")
+        CASES[f"rank-{kernel}-{label}"] = kernel, functools.partial(ranks, name, *shape)
+
+
+def check(target, name):
+    """Gives the kernels that ran. Kernels of one name in a module are numbered."""
+    kernel, make = CASES[name]
+    statistics = make().check(target, harness.newest_chip(target), "--statistics")
+    matches = (
+        re.fullmatch(r"launches of (?:txKernel_)?(\w+?)(?:_\d+)?", key) for key in statistics
+    )
+    launched = {match[1] for match in matches if match}
+    assert kernel in launched, f"{name} launched only {sorted(launched)}"
+    return launched
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        print(*CASES, sep="\n")
+    else:
+        harness.WRAPPER += sys.argv[3:]
+        print("launched", *sorted(check(*sys.argv[1:3])))
