@@ -144,14 +144,17 @@ def listed(shrink: int) -> list[Case]:
     def case(name: str, description: str, make: Any, *arguments: Any) -> Case:
         return Case(name, description, functools.partial(make, *arguments), make is not rotary)
 
+    def part(extent: int) -> int:
+        return max(extent // shrink, 1)
+
     n, all_, fp8 = shrink, slice(None), "f8E4M3FN"
-    keys = [(32 // n, 32, 2047, 128), (32 // n, 32, 1, 128)]
+    keys = [(part(32), 32, 2047, 128), (part(32), 32, 1, 128)]
     channels = [(512 // n, 672, 14, 14), (512 // n, 48, 14, 14)]
     inner = (all_, all_, *np.s_[101:4000, 101:4000])
     return [
         case("C1", "KV append, f16", concat, keys, 2, "f16"),
         case("C2", "halves, bf16", concat, [(8, 4096 // n, 32, 64)] * 2, 3, "bf16"),
-        case("C3", "odd width, f16", concat, [(64 // n, 304, 36, 153)] * 2, 3, "f16"),
+        case("C3", "odd width, f16", concat, [(part(64), 304, 36, 153)] * 2, 3, "f16"),
         case("C4", "channels", concat, channels, 1, "f32"),
         case("C5", "1,000 inputs", concat, [(4096 // n, 16)] * 1000, 1, "f32"),
         case("C6", "interleave", concat, [(2**24 // n, 1)] * 3, 1, "f32"),
@@ -160,11 +163,11 @@ def listed(shrink: int) -> list[Case]:
         case("S1", "columns", set_value, (32768 // n, 4096), np.s_[:, 1024:3072], "f32"),
         case("S2", "step 2", set_value, (32768 // n, 4096), np.s_[:, ::2], "f32"),
         case("S3", "reversed", set_value, (16384 // n, 4096), np.s_[:, ::-1], "f32"),
-        case("S4", "fill, f16", set_value, (16 // n, 1, 4096, 4096), inner, "f16", "scalar"),
+        case("S4", "fill, f16", set_value, (part(16), 1, 4096, 4096), inner, "f16", "scalar"),
         case("S5", "transposed", transposed, 8192 // math.isqrt(n), "f32"),
         case("S6", "unaligned, fp8", set_value, (32768 // n, 8192), np.s_[:, 3:7171], fp8),
-        case("F1", "rotary embedding", rotary, 16 // n, 2048),
-        case("F2", "rotary, one token", rotary, 16 // n, 1),
+        case("F1", "rotary embedding", rotary, part(16), 2048),
+        case("F2", "rotary, one token", rotary, part(16), 1),
     ]
 
 

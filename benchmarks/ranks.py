@@ -53,7 +53,7 @@ def listed(shrink: int) -> list[Case]:
         case("R2", (65536 // shrink, 8, 8), "f32"),
         case("R3", (16384 // shrink, 32, 32), "f32"),
         case("R4", (256 // shrink, 64, 64), "f32"),
-        case("R5", (32 // shrink, 200, 200), "f64"),
+        case("R5", (max(32 // shrink, 1), 200, 200), "f64"),
         case("R6", (side, side), "f32"),
         case("R7", (262144 // shrink, 64), "f32"),
         case("R8", (4096 // shrink, 32, 32), "f32", True),

@@ -2,24 +2,20 @@
 
 import argparse
 import os
-import random
 import re
 import sys
 from pathlib import Path
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
-import moves
-import ranks
 import report
 import runners
-import scatters
+import suites
 import tensorx
 import torch
 from workload import Case
 
 DEFAULT_PEERS = {"cuda": ["PyTorch", "Inductor", "XLA"], "cpu": ["PyTorch", "NumPy"]}
-NUM_NEARBY = 30
 
 
 def parse_flags() -> argparse.Namespace:
@@ -37,40 +33,21 @@ def parse_flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def list_cases(flags: argparse.Namespace) -> list[Case]:
-    shrink = 1 if flags.target == "cuda" else 16
-    if flags.suite == "sweep":
-        return ranks.sweep(flags.max_work)
-    if flags.suite == "listed":
-        return moves.listed(shrink) + scatters.listed(shrink) + ranks.listed(shrink)
-    rng = random.Random(flags.seed)
-    return [
-        (moves.nearby if number % 3 else scatters.nearby)(rng, f"N{number}", shrink)
-        for number in range(1, NUM_NEARBY + 1)
-    ]
-
-
 def measure(
     case: Case, target: str, peers: list[str], rate: float, clock: runners.Clock
 ) -> report.Row:
-    # A default device sends each use of a tensor through Python, so it is not set while timing.
-    with torch.device(target):
-        work = case.make()
-    rivals = {"static": runners.ours(work)}
-    if case.has_dynamic_form:
-        rivals["dynamic"] = runners.ours(work, dynamic=True)
-    for runner in rivals.values():
-        runners.check(work, runner)
-    rivals |= {name: peer for name in peers if (peer := runners.PEERS[name](work))}
-    times = clock.time_in_turns(rivals)
-    ours, dynamic = times.pop("static"), times.pop("dynamic", None)
-    return report.Row(case.name, case.description, work.traffic / rate, ours, dynamic, times)
+    contest = suites.Contest(case, suites.make_workload(case, target))
+    contest.enter_ours(runners.ours)
+    for name in peers:
+        contest.enter_peer(name)
+    return contest.time(rate, clock)
 
 
 def main() -> None:
     flags = parse_flags()
-    cases = [case for case in list_cases(flags) if re.match(flags.only, case.name)]
     is_gpu = flags.target == "cuda"
+    cases = suites.list_cases(flags.suite, 1 if is_gpu else 16, flags.seed, flags.max_work)
+    cases = [case for case in cases if re.match(flags.only, case.name)]
     if not cases or (is_gpu and not torch.cuda.is_available()):
         sys.exit("error: PyTorch finds no GPU" if cases else "error: --only matches no workload")
     peers = DEFAULT_PEERS[flags.target] if flags.peers is None else flags.peers

@@ -39,8 +39,7 @@ class Runner:
         return (time.perf_counter() - start) / calls
 
     def time_batches(self, batch_seconds: float) -> Iterator[float]:
-        """Times batches of calls in a row, without end. A very slow call is timed once."""
-        self.time_batch(1)
+        """Times batches of warm calls in a row, without end. A very slow call is timed once."""
         once = self.time_batch(1)
         if once > SLOW_SECONDS:
             yield from itertools.repeat(once)
@@ -167,4 +166,5 @@ def measure_copy_rate(size: int, device: str, clock: Clock) -> float:
     """Bytes read and written in a second."""
     source, dest = torch.rand(size // 4, device=device), torch.empty(size // 4, device=device)
     copy = Runner(lambda: dest.copy_(source), wait_for_torch)
+    copy.time_batch(1)
     return 2 * size / clock.time_in_turns({"copy": copy})["copy"]

@@ -109,8 +109,8 @@ def listed(shrink: int) -> list[Case]:
     n, unique = shrink, "unique_indices"
     table = (100000 // n, 128), 2000000 // n
     return [
-        case("P1", "unsort long rows", unsort, (64 // n, 1327104), unique),
-        case("P1a", "P1, duplicates allowed", unsort, (64 // n, 1327104), ""),
+        case("P1", "unsort long rows", unsort, (max(64 // n, 1), 1327104), unique),
+        case("P1a", "P1, duplicates allowed", unsort, (max(64 // n, 1), 1327104), ""),
         case("P2", "unsort short rows", unsort, (8192 // n, 8000), unique),
         case("P2a", "P2, duplicates allowed", unsort, (8192 // n, 8000), ""),
         case("P3", "add rows", rows, *table, "f32", "add"),

@@ -1,0 +1,1 @@
+"""Runs the tests and the benchmark on a machine that has a GPU, but no LLVM."""

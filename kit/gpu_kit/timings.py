@@ -1,0 +1,76 @@
+"""The parts that measure: bench and sweep."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import report
+
+from gpu_kit.cases import Case, Outcome
+from gpu_kit.checks import find_cuda_tool
+from gpu_kit.runner import Runner
+
+NUM_WORST = 5
+# What the counters of those take.
+PROFILE_SECONDS = 110
+# The most that one workload and its peers hold.
+BYTES_PER_CASE = 7 * 2**30
+SECTIONS = ["SpeedOfLight", "MemoryWorkloadAnalysis", "Occupancy", "LaunchStats"]
+FIGURES = "figures: "
+
+
+def call_worker(runner: Runner, suite: str, *arguments: str) -> list[str | Path]:
+    return [sys.executable, "-m", "gpu_kit.worker", runner.target, suite, *arguments]
+
+
+def read_figures(output: str | None) -> Any:
+    lines = (line for line in (output or "").splitlines() if line.startswith(FIGURES))
+    return json.loads(next(lines, "null").removeprefix(FIGURES))
+
+
+def measure(runner: Runner, suite: str, spare: float) -> list[report.Row]:
+    survey = read_figures(runner.ask(Case("survey", call_worker(runner, suite, "survey"))))
+    if not survey:
+        return []
+    table, peers, rate = f"{runner.results.part}.md", survey["peers"], survey["copy rate"]
+    title = f"{survey['machine']}; copies {rate / 1e9:,.0f} GB/s; microseconds a call."
+    heading = f"\n{title} Revision {runner.results.revision}.\n\n{report.format_header(peers)}\n"
+    runner.results.append(table, heading)
+
+    cases = [
+        Case(name, call_worker(runner, suite, "time", name, str(rate)), proof=f"^{FIGURES}")
+        for name in survey["names"]
+    ]
+    wave = max(min(runner.jobs, survey["free bytes"] // BYTES_PER_CASE), 1)
+    rows = []
+    for outcome in runner.run_in_waves(runner.select(cases), wave, spare):
+        # A peer's failure fails the case, but does not cost the figures of the others.
+        figures = read_figures(outcome.output)
+        runner.results.add(outcome, figures)
+        if figures:
+            rows.append(report.Row(**figures))
+            runner.results.append(table, report.format_row(rows[-1], peers) + "\n")
+    print(heading, *(report.format_row(row, peers) + "\n" for row in rows), sep="")
+    return rows
+
+
+def profile(runner: Runner, name: str) -> Outcome:
+    command = call_worker(runner, "listed", "profile", name)
+    if runner.is_emulated:
+        return runner.run(Case(f"traffic/{name}", command, proof="^load sectors: "))
+    ncu = [find_cuda_tool("ncu"), "--clock-control=none", "--profile-from-start=off"]
+    ncu += ["--launch-count=12", *(f"--section={section}" for section in SECTIONS)]
+    return runner.run(Case(f"ncu/{name}", [*ncu, *command], proof="Duration"))
+
+
+def bench(runner: Runner) -> None:
+    rows = measure(runner, "listed", PROFILE_SECONDS)
+    for row in sorted((row for row in rows if row.peers), key=lambda row: row.speedup)[:NUM_WORST]:
+        outcome = profile(runner, row.name)
+        runner.results.add(outcome, repeats=row.name)
+        runner.results.append("counters.txt", f"==== {outcome.name}\n{outcome.output}\n")
+
+
+def sweep(runner: Runner) -> None:
+    measure(runner, "sweep", 0)
