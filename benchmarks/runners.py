@@ -13,8 +13,6 @@ import tensorx
 import torch
 from workload import Workload
 
-SLOW_SECONDS = 1.0
-
 
 def wait_for_idle_threads() -> None:
     """OpenMP and OpenBLAS spin for up to 0.1 s after a call, on the next runner's cores."""
@@ -38,10 +36,10 @@ class Runner:
         self.wait()
         return (time.perf_counter() - start) / calls
 
-    def time_batches(self, batch_seconds: float) -> Iterator[float]:
-        """Times batches of warm calls in a row, without end. A very slow call is timed once."""
+    def time_batches(self, batch_seconds: float, slow_seconds: float) -> Iterator[float]:
+        """Times batches of warm calls in a row, without end."""
         once = self.time_batch(1)
-        if once > SLOW_SECONDS:
+        if once > slow_seconds:
             yield from itertools.repeat(once)
         calls = max(1, round(batch_seconds / self.time_batch(max(1, round(1e-3 / once)))))
         while True:
@@ -55,10 +53,15 @@ class Runner:
 class Clock:
     num_batches: int
     batch_seconds: float
+    # A longer call is timed only once.
+    slow_seconds: float = 1.0
 
     def time_in_turns(self, runners: dict[str, Runner]) -> dict[str, float]:
         """The median of each. Turns in changing order spread the machine's noise over all."""
-        batches = {name: each.time_batches(self.batch_seconds) for name, each in runners.items()}
+        batches = {
+            name: each.time_batches(self.batch_seconds, self.slow_seconds)
+            for name, each in runners.items()
+        }
         times: dict[str, list[float]] = {name: [] for name in runners}
         rng = random.Random(0)
         for _ in range(self.num_batches):

@@ -7,8 +7,8 @@ find_package(GTest REQUIRED)
 find_program(TENSORX_PATCHELF patchelf REQUIRED)
 
 # The runtime's cases that run on a real GPU.
-set(sources CallTest.cpp FaultTest.cpp Program.cpp Stream.cpp StreamsTest.cpp ThreadsTest.cpp
-  ViewsTest.cpp)
+set(sources CallTest.cpp FaultTest.cpp MemoryTest.cpp Program.cpp Stream.cpp StreamsTest.cpp
+  ThreadsTest.cpp ViewsTest.cpp)
 list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/test/Runtime/")
 add_executable(runtime-tests ${sources})
 tensorx_set_defaults(runtime-tests)

@@ -27,8 +27,8 @@ PARTS = {
 }
 # With its start and its end, a part then stays under nine minutes.
 PART_SECONDS, PLANNED_CORES = 520, 16
-# A wave waits for a case that hangs, so that must end sooner.
-CASE_SECONDS, WAVE_SECONDS = 300, 150
+# A case that hangs holds up a whole wave, or one job.
+CASE_SECONDS = {"smoke": 120, "tests": 300, "sanitize": 150, "bench": 150, "sweep": 150}
 
 
 def read_pattern(text: str) -> re.Pattern[str]:
@@ -69,7 +69,6 @@ def prepare_environment(target: str) -> None:
     os.environ.update(
         PATH=f"{KIT / 'bin'}{os.pathsep}{os.environ['PATH']}",
         PYTHONPATH=os.pathsep.join([*PATHS, *inherited]),
-        PYTHONDONTWRITEBYTECODE="1",
         PYTHONUNBUFFERED="1",
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
         TENSORX_CACHE_DIR="",
@@ -79,21 +78,26 @@ def prepare_environment(target: str) -> None:
         TORCHINDUCTOR_COMPILE_THREADS="1",
         XLA_PYTHON_CLIENT_PREALLOCATE="false",
     )
+    # The tools are in no environment of pip, so they must be led to its cuSOLVER.
+    libraries = [Path(folder, "nvidia/cu13/lib") for folder in sys.path]
+    loader = [
+        os.environ.get("LD_LIBRARY_PATH"),
+        *(str(path) for path in libraries if path.is_dir()),
+    ]
+    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, loader))
     if target == "cuda-emulated":
         os.environ["JAX_PLATFORMS"] = "cpu"
 
 
 def run_part(flags: argparse.Namespace, results: Results) -> None:
     deadline = time.monotonic() + flags.seconds
-    seconds = flags.case_seconds or (
-        WAVE_SECONDS if flags.part in ("bench", "sweep") else CASE_SECONDS
-    )
+    seconds = flags.case_seconds or CASE_SECONDS[flags.part]
     runner = Runner(flags.target, flags.only, flags.jobs, seconds, deadline, results)
     machine = runner.run(Case("machine", [sys.executable, "-m", "gpu_kit.machine", flags.target]))
     print(machine.output, end="")
     (flags.output / "machine.txt").write_text(machine.output)
     if machine.problem:
-        return results.add(machine)
+        return results.add(machine, only=flags.only.pattern)
     PARTS[flags.part](runner)
     if results.passed + results.failed == 0:
         print("error: no case ran")

@@ -25,7 +25,7 @@ NUM_SEEDS, SEEDS_AT_ONCE = 40, 4
 SANITIZERS = {
     "memcheck": (["--track-stream-ordered-races=all"], r"ERROR SUMMARY: 0 errors"),
     # Warnings need not set its status.
-    "racecheck": ([], r"RACECHECK SUMMARY: 0 hazards"),
+    "racecheck": (["--racecheck-num-workers=2"], r"RACECHECK SUMMARY: 0 hazards"),
 }
 
 
@@ -151,6 +151,7 @@ def sanitize(runner: Runner) -> None:
         runner.run_together([Case(f"emulator/{n}", [*script, runner.target, n]) for n in names])
         return
     sanitizer = [find_cuda_tool("compute-sanitizer"), "--error-exitcode=9", "--print-limit=5"]
+    sanitizer.append(f"--max-connections={4 * runner.jobs}")
     runner.run_together(
         [
             Case(
@@ -158,8 +159,8 @@ def sanitize(runner: Runner) -> None:
                 [*script, runner.target, name, *sanitizer, f"--tool={tool}", *flags],
                 proof=proof,
             )
+            for tool, (flags, proof) in SANITIZERS.items()
             # The ranks, at the end, take longest.
             for name in reversed(names)
-            for tool, (flags, proof) in SANITIZERS.items()
         ]
     )

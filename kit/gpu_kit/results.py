@@ -27,17 +27,18 @@ class Results:
         with (self.folder / name).open("a") as file:
             file.write(text)
 
-    def spell_repeat(self, name: str) -> str:
-        only = f"--only=^{re.escape(name)}$"
-        command = shlex.join([str(KIT / "run"), self.part, f"--target={self.target}", only])
+    def spell_repeat(self, only: str) -> str:
+        command = shlex.join(
+            [str(KIT / "run"), self.part, f"--target={self.target}", f"--only={only}"]
+        )
         return f"PYTHON={shlex.quote(sys.executable)} {command}"
 
-    def add(self, outcome: Outcome, figures: object = None, repeats: str = "") -> None:
-        """`repeats` names the case to run again, if that is another."""
+    def add(self, outcome: Outcome, figures: object = None, only: str | None = None) -> None:
+        """`only` selects what repeats it, if that is not its own name."""
         status = "failed" if outcome.problem else "skipped" if outcome.is_skipped else "passed"
         record = {"part": self.part, "target": self.target, "revision": self.revision}
         record |= {"case": outcome.name, "status": status}
-        repeat = self.spell_repeat(repeats or outcome.name)
+        repeat = self.spell_repeat(f"^{re.escape(outcome.name)}$" if only is None else only)
         extras = {"problem": outcome.problem, "repeat": repeat} if outcome.problem else {}
         line = {**record, "seconds": round(outcome.seconds, 1), **extras, "figures": figures}
         with self.lock:

@@ -52,7 +52,7 @@ class Runner:
         """The output of a step that the part needs. It counts as a case only if it fails."""
         outcome = self.run(case)
         if outcome.problem:
-            self.results.add(outcome)
+            self.results.add(outcome, only=self.only.pattern)
         return None if outcome.problem else outcome.output
 
     def run_together(self, cases: Sequence[Case]) -> None:

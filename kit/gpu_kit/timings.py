@@ -13,7 +13,7 @@ from gpu_kit.runner import Runner
 
 NUM_WORST = 5
 # What the counters of those take.
-PROFILE_SECONDS = 110
+PROFILE_SECONDS = 100
 # The most that one workload and its peers hold.
 BYTES_PER_CASE = 7 * 2**30
 SECTIONS = ["SpeedOfLight", "MemoryWorkloadAnalysis", "Occupancy", "LaunchStats"]
@@ -66,9 +66,11 @@ def profile(runner: Runner, name: str) -> Outcome:
 
 def bench(runner: Runner) -> None:
     rows = measure(runner, "listed", PROFILE_SECONDS)
+    if not runner.is_emulated:
+        runner.case_seconds = min(runner.case_seconds, PROFILE_SECONDS / 2)
     for row in sorted((row for row in rows if row.peers), key=lambda row: row.speedup)[:NUM_WORST]:
         outcome = profile(runner, row.name)
-        runner.results.add(outcome, repeats=row.name)
+        runner.results.add(outcome, only=f"^{row.name}$")
         runner.results.append("counters.txt", f"==== {outcome.name}\n{outcome.output}\n")
 
 

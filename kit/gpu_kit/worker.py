@@ -28,16 +28,18 @@ class Setting:
     device: str
     peers: list[str]
     shrink: int
-    # Of a sweep. PyTorch and XLA take most of a minute for each point beyond.
+    # The most batch * size^3 of a sweep.
     max_work: float
     clock: runners.Clock
 
 
 SETTINGS = {
-    "cuda": Setting("cuda", ["PyTorch", "Inductor", "XLA"], 1, 3e9, runners.Clock(5, 0.05)),
+    "cuda": Setting("cuda", ["PyTorch", "Inductor", "XLA"], 1, 2e10, runners.Clock(5, 0.03, 0.2)),
     # The peers stay on the CPU, where Inductor would need a C++ compiler.
     "cuda-emulated": Setting("cpu", ["PyTorch", "XLA"], 256, 1e6, runners.Clock(1, 0.01)),
 }
+# Above side 32 the peers solve one matrix at a time, and take most of a minute for each of these.
+TOO_SLOW = {f"W10000x{side}" for side in (48, 64, 96)}
 
 
 def as_numpy(tensor: torch.Tensor) -> Any:
@@ -117,15 +119,20 @@ def main(target: str, suite: str, action: str, name: str = "", copy_rate: str = 
         case.name: case for case in suites.list_cases(suite, setting.shrink, seed, setting.max_work)
     }
     if action == "survey":
-        print(FIGURES + json.dumps(survey(setting, list(cases))))
+        print(
+            FIGURES + json.dumps(survey(setting, [name for name in cases if name not in TOO_SLOW]))
+        )
         return
     work = suites.make_workload(cases[name], setting.device)
     # The others of its wave need the memory.
     torch.cuda.empty_cache()
     if action == "profile":
         profile(work, setting)
-    elif not time(suites.Contest(cases[name], work), setting, float(copy_rate)):
-        sys.exit(1)
+        return
+    is_complete = time(suites.Contest(cases[name], work), setting, float(copy_rate))
+    # The next case waits for this one, and the frameworks take seconds to shut down.
+    sys.stdout.flush()
+    os._exit(not is_complete)
 
 
 if __name__ == "__main__":

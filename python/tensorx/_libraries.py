@@ -178,7 +178,8 @@ class Jax(Library):
         def allocate(shape: tuple[int, ...]) -> Any:
             # JAX would silently narrow a result of 64 bits.
             with jax.enable_x64(True):
-                return jax.numpy.empty(shape, dtype, device=where)
+                # From 0.11 on, `empty` allocates on the default device first.
+                return jax.numpy.zeros(shape, dtype, device=where)
 
         return allocate
 

@@ -406,6 +406,14 @@ struct EmulatedDriver {
     });
   }
 
+  static int cuMemPoolGetAttribute(cu::Handle pool, int attribute,
+                                   void *value) {
+    return enterContext(kUnknownError, [&](Machine &machine) {
+      *static_cast<uint64_t *>(value) = machine.memory.getPool(pool).heldBytes;
+      return attribute == kPoolHeldBytes ? cu::kSuccess : kInvalidValue;
+    });
+  }
+
   static int cuMemPoolTrimTo(cu::Handle pool, size_t bytes) {
     return enterUnsafe(kUnknownError, [&](Machine &machine) {
       machine.memory.trim(machine.memory.getPool(pool), bytes);

@@ -26,6 +26,7 @@ const Libraries &getLibraries();
 // address serves as a stream, too.
 // clang-format off
 #define TX_CUDA_CLIENT_FUNCTIONS(X)                                            \
+  X(cuMemPoolGetAttribute, "", cu::Handle, int, void *)                        \
   X(cuStreamQuery, "", cu::Handle)                                             \
   X(cuStreamBeginCapture, "_v2", cu::Handle, int)                              \
   X(cuStreamEndCapture, "", cu::Handle, cu::Handle *)                          \
@@ -35,6 +36,8 @@ const Libraries &getLibraries();
   X(cuGraphLaunch, "", cu::Handle, cu::Handle)                                 \
   X(cuGraphExecDestroy, "", cu::Handle)
 // clang-format on
+
+inline constexpr int kPoolHeldBytes = 5;
 
 /// The default is small, so that small inputs reach every schedule.
 struct Limits {

@@ -54,6 +54,7 @@ TEST(CudaHeaders, Constants) {
   EXPECT_EQ(cu::kCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
   EXPECT_TRUE(cu::isLegacyStream(CU_STREAM_LEGACY));
   EXPECT_FALSE(cu::isLegacyStream(CU_STREAM_PER_THREAD));
+  EXPECT_EQ(emulator::kPoolHeldBytes, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT);
   EXPECT_EQ(cu::kNoVectors, CUSOLVER_EIG_MODE_NOVECTOR);
   EXPECT_EQ(cu::kLowerTriangle, CUBLAS_FILL_MODE_LOWER);
   EXPECT_EQ(cu::kRealDouble, CUDA_R_64F);

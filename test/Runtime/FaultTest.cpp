@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CountingAllocator.h"
+#include "tensorx/RuntimeSupport.h"
 
 using namespace tensorx::test;
 
@@ -107,18 +108,27 @@ TEST(DriverFaults, EachCall) {
   }
 }
 
-TEST(DriverFaults, RefusedKernelsComeWithTheCompilersLog) {
-  Program program(kSource, TxTargetCudaEmulated);
-  Context context(TxTargetCudaEmulated);
+TX_TEST_ON_EACH_GPU(Kernels);
+
+TEST_P(Kernels, ThatAreRefusedComeWithTheCompilersLog) {
+  static const char *const kPtx = R"(.version 8.1
+.target sm_75
+.address_size 64
+.visible .entry broken() { mov.u32 undeclaredName, 0; ret; }
+)";
+  Program program(kSource, GetParam());
+  Context context(GetParam());
   emulator::Settings settings;
-  settings.compilerLog = "ptxas application ptx input, line 9; error: no";
-  failAndRecover(
-      program, context, [&] { emulator::configure(settings); },
-      [&] {
-        EXPECT_THAT(context.getError(),
-                    testing::EndsWith(settings.compilerLog));
-        emulator::configure({});
-      });
+  settings.compilerLog = "line 4; error: Unknown symbol 'undeclaredName'";
+  emulator::configure(settings);
+  EXPECT_EQ(context.callBody([&] {
+    TxBlob blob = {1, 0, kPtx};
+    return txLaunchKernelWithShared(context, &blob, "broken", 1, 1, 0, &blob);
+  }),
+            TxErrorBackend);
+  EXPECT_THAT(context.getError(), testing::HasSubstr("undeclaredName"));
+  emulator::configure({});
+  EXPECT_EQ(failAndRecover(program, context, [] {}, [] {}), TxSuccess);
 }
 
 TEST(DriverFaults, EachCallOfStartingUp) {

@@ -6,7 +6,7 @@
 
 #include "CountingAllocator.h"
 #include "Stream.h"
-#include "core/Context.h"
+#include "tensorx/RuntimeSupport.h"
 
 using namespace tensorx::test;
 
@@ -64,29 +64,40 @@ TEST(Scratch, ComesFromTheCallersAllocatorFirst) {
   EXPECT_EQ(allocator.live, 0);
 }
 
-TEST(Scratch, IsBoundedAndCanBeTrimmed) {
+/// `countHeld` gives the bytes that the driver has handed out.
+static void checkBound(TxTarget target,
+                       const std::function<int64_t()> &countHeld) {
   constexpr int64_t kBound = int64_t(256) << 20;
-  for (bool hasPools : {false, true}) {
-    emulator::Settings settings;
-    settings.hasPoolFunctions = hasPools;
-    emulator::configure(settings);
-    Context context(TxTargetCudaEmulated);
-    TxContext *raw = context;
-    auto holdAndRelease = [&](int64_t bytes) {
-      {
-        tensorx::runtime::Device::Submission call(raw->getDevice());
-        raw->scratch.release(raw->scratch.allocate(TxMemoryDevice, bytes, 1));
-      }
-      EXPECT_EQ(txSynchronize(context), TxSuccess);
-      return emulator::getCounters().heldBytes;
-    };
-    EXPECT_EQ(holdAndRelease(kBound / 2), kBound / 2);
-    EXPECT_LE(holdAndRelease(kBound * 3), kBound);
-    EXPECT_GT(holdAndRelease(kBound * 3 / 4), 0);
-    EXPECT_LE(emulator::getCounters().heldBytes, kBound);
-    EXPECT_EQ(txTrimScratch(context), TxSuccess);
-    EXPECT_EQ(emulator::getCounters().heldBytes, 0);
-  }
+  Context context(target);
+  auto useScratch = [&](int64_t bytes) {
+    EXPECT_EQ(context.callBody([&] {
+      void *memory = nullptr;
+      return txScratchAllocate(context, TxMemoryDevice, bytes, 1, "", &memory);
+    }),
+              TxSuccess);
+    return countHeld();
+  };
+  EXPECT_GE(useScratch(kBound / 2), kBound / 2);
+  EXPECT_LE(useScratch(kBound * 3), kBound);
+  EXPECT_THAT(useScratch(kBound * 3 / 4),
+              testing::AllOf(testing::Gt(0), testing::Le(kBound)));
+  EXPECT_EQ(txTrimScratch(context), TxSuccess);
+  EXPECT_EQ(countHeld(), 0);
+}
+
+TX_TEST_ON_EACH_GPU(Pool);
+
+TEST_P(Pool, IsBoundedAndCanBeTrimmed) {
+  Stream stream(GetParam());
+  checkBound(GetParam(), [&] { return stream.countPoolBytes(); });
+}
+
+TEST(Scratch, IsBoundedWhereThereAreNoPools) {
+  emulator::Settings settings;
+  settings.hasPoolFunctions = false;
+  emulator::configure(settings);
+  checkBound(TxTargetCudaEmulated,
+             [] { return emulator::getCounters().heldBytes; });
 }
 
 TEST(Scratch, WorkWaitsOnTheCallersStream) {

@@ -51,6 +51,22 @@ TxStatus Context::call(const Program &program,
   return status == TxSuccess ? txSynchronize(context) : status;
 }
 
+TxStatus Context::callBody(const std::function<TxStatus()> &body) const {
+  static thread_local const std::function<TxStatus()> *running;
+  running = &body;
+  TxFunction function = {};
+  function.abiVersion = TX_ABI_VERSION;
+  function.target = target;
+  function.shapes = [](TxContext *, const DLTensor *, int64_t *) {
+    return TxSuccess;
+  };
+  function.run = [](TxContext *, const DLTensor *, const DLTensor *) {
+    return (*running)();
+  };
+  TxStatus status = txCall(context, &function, nullptr, nullptr);
+  return status == TxSuccess ? txSynchronize(context) : status;
+}
+
 Buffer::Buffer(const Context &context, Numbers numbers, bool isOnHost)
     : context(context), host(std::move(numbers)) {
   if (isOnHost || context.target == TxTargetCpu)

@@ -44,6 +44,8 @@ public:
   TxStatus enqueue(const Program &program,
                    const std::vector<DLTensor> &arguments,
                    const std::vector<DLTensor> &results) const;
+  /// Runs `body` as if it were compiled code, and synchronizes.
+  TxStatus callBody(const std::function<TxStatus()> &body) const;
   /// Also synchronizes.
   TxStatus call(const Program &program, const std::vector<DLTensor> &arguments,
                 const std::vector<DLTensor> &results) const;

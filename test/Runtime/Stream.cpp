@@ -6,6 +6,8 @@
 
 #include "Stream.h"
 
+#include "cuda/SharedDevice.h"
+
 using namespace tensorx;
 using namespace tensorx::runtime;
 using tensorx::test::Stream;
@@ -29,10 +31,9 @@ int Stream::inContext(const std::function<int()> &call) {
 }
 
 Stream::Stream(TxTarget target)
-    : driver(std::make_unique<Driver>((target == TxTargetCuda
-                                           ? getSystemLibraries()
-                                           : runtime::emulator::getLibraries())
-                                          .openDriver())) {
+    : libraries(target == TxTargetCuda ? getSystemLibraries()
+                                       : runtime::emulator::getLibraries()),
+      driver(std::make_unique<Driver>(libraries.openDriver())) {
   EXPECT_EQ(driver->cuDevicePrimaryCtxRetain(&context, driver->openDevice(0)),
             0);
   EXPECT_EQ(inContext([&] {
@@ -72,6 +73,17 @@ bool Stream::capture(const std::function<void()> &work) {
            driver->cuGraphDestroy(captured);
            return result;
          });
+}
+
+uint64_t Stream::countPoolBytes() {
+  uint64_t bytes = 0;
+  EXPECT_EQ(inContext([&] {
+              return driver->cuMemPoolGetAttribute(
+                  SharedDevice::get(libraries, 0)->getPool(),
+                  runtime::emulator::kPoolHeldBytes, &bytes);
+            }),
+            0);
+  return bytes;
 }
 
 void Stream::replayOn(const Stream &other) {

@@ -25,6 +25,9 @@ public:
   bool capture(const std::function<void()> &work);
   void replayOn(const Stream &other);
 
+  /// What the pool of the runtime holds on this device.
+  uint64_t countPoolBytes();
+
   void *handle = nullptr;
 
 private:
@@ -32,6 +35,7 @@ private:
   /// Makes a call of the driver in the device's context.
   int inContext(const std::function<int()> &call);
 
+  const runtime::Libraries &libraries;
   std::unique_ptr<Driver> driver;
   void *context = nullptr, *graph = nullptr;
 };

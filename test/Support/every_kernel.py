@@ -57,7 +57,8 @@ CASES = {}
 for number, (kernel, make, name, *rest) in enumerate(GENERATED):
     for form in ("static", "dynamic"):
         batch = functools.partial(make, name, form == "dynamic", *rest)
-        CASES[f"{kernel}-{number}-{form}"] = kernel, batch
+        # With dynamic shapes, other kernels may serve.
+        CASES[f"{kernel}-{number}-{form}"] = kernel if form == "static" else None, batch
 for name, (in_global, in_steps) in SIDES.items():
     shapes = {"rankOf4": (4, 3), "rankInShared": (50, 40), "shortenSlabs": (40000, 9)}
     shapes |= {"rankInGlobal": (in_global, in_global), "reflectRows": (in_steps, in_steps)}
@@ -65,6 +66,8 @@ for name, (in_global, in_steps) in SIDES.items():
     for kernel, shape in shapes.items():
         label = name.replace("<", "-").rstrip(">")
         CASES[f"rank-{kernel}-{label}"] = kernel, functools.partial(ranks, name, *shape)
+# Over the 48 KiB that a kernel gets without asking, and with the most threads.
+CASES["rank-rankInShared-large"] = "rankInShared", functools.partial(ranks, "f32", 120, 120)
 
 
 def check(target, name):
@@ -75,7 +78,9 @@ def check(target, name):
         re.fullmatch(r"launches of (?:txKernel_)?(\w+?)(?:_\d+)?", key) for key in statistics
     )
     launched = {match[1] for match in matches if match}
-    assert kernel in launched, f"{name} launched only {sorted(launched)}"
+    assert kernel in launched or (launched and not kernel), (
+        f"{name} launched only {sorted(launched)}"
+    )
     return launched
 
 

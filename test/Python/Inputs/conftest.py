@@ -150,8 +150,8 @@ def cupy():
 
 
 @pytest.fixture
-def emulator():
-    """Counts what the driver is asked to do."""
+def emulator(torch):
+    """Counts what the driver is asked to do. The stand-in for PyTorch turns it on."""
     if not _native.is_emulating():
         pytest.skip("needs the emulator")
     return _native.count_emulated_calls

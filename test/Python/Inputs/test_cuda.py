@@ -54,10 +54,14 @@ def test_a_side_stream_orders_the_call_and_does_not_block(torch):
 
 def test_a_graph_captures_on_its_own_stream(torch):
     x, indices = make(torch, [0] * 4000), make(torch, [1, 3] * 20, np.int64)
-    in_a_thread(lambda: mean_of_ones(make(torch, [0] * 4000), indices))
+
+    def step(x):
+        return tensorx.split(mean_of_ones(x, indices), [4, -1])[0]
+
+    in_a_thread(lambda: step(make(torch, [0] * 4000)))
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        head = tensorx.split(mean_of_ones(x, indices), [4, -1])[0]
+        head = step(x)
     assert not any(x.tolist())
     for expected in (20 / 21, (20 / 21 + 20) / 21):
         graph.replay()
@@ -186,6 +190,7 @@ def test_two_libraries_wait_for_each_other(torch, cupy, own):
 def test_two_libraries_are_refused_in_a_capture(torch, cupy):
     x, y = make(torch, [1]), cupy.asarray(np.float32([2]))
     tensorx.concat([x, y])
+    tensorx.concat([x, x])
     with torch.cuda.graph(torch.cuda.CUDAGraph()):
         with pytest.raises(tensorx.Error, match="a CUDA graph cannot capture it"):
             tensorx.concat([x, y])

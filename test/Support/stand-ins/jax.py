@@ -47,5 +47,5 @@ def default_backend():
 local_devices, enable_x64 = devices, contextlib.nullcontext
 numpy = types.SimpleNamespace(
     dtype=lambda name: np.dtype(getattr(ml_dtypes, name, name)),
-    empty=lambda shape, dtype, device: Array(shape, dtype),
+    zeros=lambda shape, dtype, device: Array.upload(np.zeros(shape, dtype)),
 )
