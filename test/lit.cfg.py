@@ -13,7 +13,7 @@ import lit.formats
 tests = Path(config.source_root, "test")
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".mlir", ".py", ".test"]
-config.excludes = ["Inputs", "Support", "Integration", "lit.cfg.py", "gtest.cfg.py"]
+config.excludes = ["Inputs", "Support", "Integration", "lit.cfg.py", "gtest.cfg.py", "kit.cfg.py"]
 config.name = config.run_target or "TensorX"
 config.test_source_root = str(tests / "Integration" if config.run_target else tests)
 

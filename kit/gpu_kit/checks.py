@@ -86,7 +86,7 @@ def list_integration_tests(runner: Runner) -> list[Case]:
 
 
 def list_property_tests(runner: Runner) -> list[Case]:
-    script = [sys.executable, TESTS / "Property/targets-agree.py", "--targets", runner.target]
+    script = [sys.executable, f"{TESTS}/Property/targets-agree.py", "--targets", runner.target]
     return [
         Case(
             f"property/seeds-from-{seed}",
@@ -106,7 +106,10 @@ def list_runtime_tests(runner: Runner) -> list[Case]:
             suite = line
         elif line.startswith("  "):
             test = suite + line.split()[0]
-            name, command = f"runtime/{test.split('/')[1]}", [program, f"--gtest_filter={test}"]
+            name, command = (
+                f"runtime/{test.split('/')[1]}",
+                [str(program), f"--gtest_filter={test}"],
+            )
             cases.append(Case(name, command, proof=r"PASSED  \] 1 ", excuse="needs a second GPU"))
     return cases
 
@@ -120,7 +123,7 @@ def list_library_tests(runner: Runner) -> list[Case]:
 
 
 def smoke(runner: Runner) -> None:
-    readme = [sys.executable, TESTS / "Python/manual.py", KIT / "README.md"]
+    readme = [sys.executable, f"{TESTS}/Python/manual.py", f"{KIT}/README.md"]
     functions = [
         "test_a_side_stream_orders_the_call_and_does_not_block",
         "test_a_graph_captures_on_its_own_stream",
