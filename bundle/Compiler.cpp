@@ -107,16 +107,15 @@ parseAndCompile(const bundle::Request &request, raw_ostream &diagnostics) {
 
 std::optional<bundle::ObjectFiles> bundle::compile(const Request &request,
                                                    std::string &error) {
-  FailureOr<tx::ObjectFiles> objects;
+  std::optional<ObjectFiles> objects;
   std::string diagnostics;
   llvm::thread(std::optional(kStackBytes), [&] {
     llvm::raw_string_ostream stream(diagnostics);
     objects = parseAndCompile(request, stream);
   }).join();
-  if (succeeded(objects))
-    return std::move(*objects);
-  error = StringRef(diagnostics).rtrim();
-  return std::nullopt;
+  if (!objects)
+    error = StringRef(diagnostics).rtrim();
+  return objects;
 }
 
 std::shared_ptr<const TxModule> bundle::load(const ObjectFiles &objects,

@@ -9,6 +9,7 @@
 #include "Emulation.h"
 #include "Error.h"
 #include "Lock.h"
+#include "llvm/ADT/ScopeExit.h"
 
 #include <cstdio>
 #include <utility>
@@ -27,35 +28,66 @@ static Key getKey(const Place &place) {
   return {place.device, place.stream.handle, place.scratchSource};
 }
 
-/// Never destroyed, since a graph may be replayed until the process ends.
-static Contexts &getGraphContexts() {
-  static auto *contexts = new Contexts;
-  return *contexts;
-}
+using ContextList = std::multimap<Key, std::shared_ptr<Context>>;
 
-/// Python owns them, so that they end with their thread, and under its lock.
-static Contexts &getThreadContexts() {
-  static PyObject *const key = PyUnicode_InternFromString("tensorx.contexts");
-  PyObject *state = PyThreadState_GetDict();
-  if (!state)
-    throw std::bad_alloc();
-  if (PyObject *capsule = PyDict_GetItem(state, key))
-    return *static_cast<Contexts *>(PyCapsule_GetPointer(capsule, nullptr));
-  auto *contexts = new Contexts;
-  nb::borrow<nb::dict>(state)[nb::handle(key)] =
-      nb::capsule(contexts, [](void *owned) noexcept {
-        delete static_cast<Contexts *>(owned);
-      });
+/// Never destroyed, since a graph may be replayed until the process ends.
+static ContextList &getOrphanedGraphs() {
+  static auto *contexts = new ContextList;
   return *contexts;
 }
 
 /// A device's kernels stay loaded while it has a context, so one stays open.
 /// Else they would go with the thread that warmed them up.
+static Contexts &getAnchors() {
+  static auto *contexts = new Contexts;
+  return *contexts;
+}
+
+namespace {
+struct ThreadContexts {
+  ~ThreadContexts() { getOrphanedGraphs().merge(forGraphs); }
+
+  Contexts forCalls, forGraphs;
+};
+} // namespace
+
+/// Python owns them, so that they end with their thread, and under its lock.
+static ThreadContexts &getThreadContexts() {
+  static PyObject *const key = PyUnicode_InternFromString("tensorx.contexts");
+  PyObject *state = PyThreadState_GetDict();
+  if (!state)
+    throw std::bad_alloc();
+  if (PyObject *capsule = PyDict_GetItem(state, key))
+    return *static_cast<ThreadContexts *>(
+        PyCapsule_GetPointer(capsule, nullptr));
+  auto *contexts = new ThreadContexts;
+  nb::borrow<nb::dict>(state)[nb::handle(key)] =
+      nb::capsule(contexts, [](void *owned) noexcept {
+        delete static_cast<ThreadContexts *>(owned);
+      });
+  return *contexts;
+}
+
 static void keepOpen(int32_t device) {
-  static auto &open = *new std::map<int32_t, Context>;
+  std::shared_ptr<Context> &anchor = getAnchors()[getKey({device})];
+  if (anchor)
+    return;
+  anchor = std::make_shared<Context>(Place{device});
   void *nothing = nullptr;
-  txDeviceAllocate(open.try_emplace(device, Place{device}).first->second.handle,
-                   0, &nothing);
+  txDeviceAllocate(anchor->handle, 0, &nothing);
+}
+
+/// These give copies, since other threads run while a list is in use.
+static ContextList listGraphs() {
+  ContextList all = getOrphanedGraphs();
+  all.merge(Contexts(getThreadContexts().forGraphs));
+  return all;
+}
+
+static ContextList listContexts() {
+  ContextList all = listGraphs();
+  all.merge(Contexts(getThreadContexts().forCalls));
+  return all;
 }
 
 Context::Context(Place given)
@@ -87,7 +119,7 @@ Context::~Context() {
 }
 
 void Context::printErrorsOfGraphs() {
-  for (auto &[key, context] : getGraphContexts())
+  for (auto &[key, context] : listGraphs())
     if (std::unique_lock lock(context->mutex, std::try_to_lock); lock)
       context->printDeferredError();
 }
@@ -109,11 +141,13 @@ void Context::runOnEach(const Contexts &contexts,
 }
 
 std::shared_ptr<Context> Context::get(const Place &place) {
-  Contexts &contexts = getThreadContexts();
+  Contexts &contexts = getThreadContexts().forCalls;
   if (auto found = contexts.find(getKey(place));
       found != contexts.end() &&
-      (place.device != kHost || found->second->maxThreads == wantedThreads))
+      (place.device != kHost || found->second->maxThreads == wantedThreads)) {
+    found->second->refuseReentry();
     return found->second;
+  }
   if (contexts.size() >= kMaxContextsPerThread)
     runOnEach(std::exchange(contexts, {}), txWait);
   if (place.device != kHost)
@@ -125,23 +159,19 @@ std::shared_ptr<Context> Context::getForGraphs(Place place) {
   // Another allocator would hand the graph's scratch on to later arrays.
   if (place.scratchSource && !place.scratchSource->allocatesForGraphs)
     place.scratchSource = nullptr;
-  std::shared_ptr<Context> &context = getGraphContexts()[getKey(place)];
+  std::shared_ptr<Context> &context =
+      getThreadContexts().forGraphs[getKey(place)];
   if (!context)
     context = std::make_shared<Context>(std::move(place));
   return context;
 }
 
-/// A copy, since other threads run while it is in use.
-static std::multimap<Key, std::shared_ptr<Context>> listContexts() {
-  std::multimap<Key, std::shared_ptr<Context>> all;
-  for (const Contexts *some : {&getThreadContexts(), &getGraphContexts()})
-    all.insert(some->begin(), some->end());
-  return all;
-}
-
 void Context::synchronizeAll() { runOnEach(listContexts(), txWait); }
 
-void Context::trimAll() { runOnEach(listContexts(), txTrimScratch); }
+void Context::trimAll() {
+  runOnEach(listContexts(), txTrimScratch);
+  runOnEach(Contexts(getAnchors()), txTrimScratch);
+}
 
 void Context::setMaxThreads(int32_t count) { wantedThreads = count; }
 
@@ -150,17 +180,27 @@ void Context::check(TxStatus status) const {
     throw Error(txContextError(handle));
 }
 
+void Context::refuseReentry() const {
+  if (holder == std::this_thread::get_id())
+    throw Error("error: this thread is in the midst of a call on that stream, "
+                "which a signal handler or a finalizer has interrupted");
+}
+
 void Context::run(llvm::function_ref<TxStatus(TxContext *)> work) {
+  refuseReentry();
   std::unique_lock lock(mutex, std::defer_lock);
   TxStatus status = TxSuccess;
+  llvm::scope_exit leave([&] { holder = std::thread::id(); });
   {
     Unlocked unlocked;
     lock.lock();
+    holder = std::this_thread::get_id();
     status = work(handle);
   }
-  if (scratch)
-    scratch->finishCall();
-  check(status);
+  std::string refusal = scratch ? scratch->finishCall() : "";
+  if (status != TxSuccess)
+    throw Error(llvm::Twine(txContextError(handle)) +
+                (refusal.empty() ? "" : ": ") + refusal);
 }
 
 bool Context::isCapturing() const {

@@ -9,16 +9,18 @@
 
 // A thread has one context for the CPU, and one for each stream that it has
 // used, so that no call waits for another, and errors stay with their thread.
-// A graph outlives the thread that captured it, so its calls use contexts of
-// the process. All of this needs Python's lock.
+// Captured calls have contexts of their own, which pass to the process when the
+// thread ends, since the graph may live on. All of this needs Python's lock.
 
 #include "Scratch.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
+#include <thread>
 #include <unistd.h>
 
 namespace tensorx::python {
@@ -41,10 +43,10 @@ public:
   static std::shared_ptr<Context> get(const Place &place);
   /// The one for calls that a graph captures at `place`.
   static std::shared_ptr<Context> getForGraphs(Place place);
-  /// Waits for the calling thread's work and for graphs, and throws their
-  /// deferred errors.
+  /// Waits for the calling thread's work and for the graphs of ended threads,
+  /// and throws their deferred errors.
   static void synchronizeAll();
-  /// Gives back the scratch memory that those contexts keep.
+  /// Gives back the scratch memory that those contexts and their devices keep.
   static void trimAll();
   static void printErrorsOfGraphs();
   /// For contexts from now on. 0 means all cores.
@@ -63,6 +65,9 @@ public:
 private:
   /// An error that nobody has asked for must not be lost.
   void printDeferredError();
+  /// Python code runs inside a call that allocates, and so may a signal
+  /// handler.
+  void refuseReentry() const;
   /// CUDA does not work in the child of a fork.
   bool isUsable() const { return place.device == kHost || process == getpid(); }
 
@@ -74,8 +79,9 @@ private:
   Place place;
   int32_t maxThreads;
   std::optional<ArrayScratch> scratch;
-  /// Threads share the contexts of graphs. Never wait for it with the lock.
+  /// Threads share the contexts of ended ones. Never wait for it with the lock.
   std::mutex mutex;
+  std::atomic<std::thread::id> holder = {};
   std::set<std::shared_ptr<const void>> kept;
 };
 

@@ -35,12 +35,14 @@ void *ArrayScratch::allocate(void *state, size_t bytes, void *) {
   try {
     return self.makeBlock(static_cast<int64_t>(bytes));
   } catch (const nb::python_error &error) {
-    if (!error.matches(PyExc_Exception))
+    if (error.matches(PyExc_Exception))
+      self.refusal = nb::str(error.value()).c_str();
+    else
       self.interruption = std::current_exception();
-    return nullptr;
-  } catch (const std::exception &) {
-    return nullptr;
+  } catch (const std::exception &error) {
+    self.refusal = error.what();
   }
+  return nullptr;
 }
 
 /// The array goes when the lock is next held, which saves waiting for it.
@@ -48,8 +50,9 @@ void ArrayScratch::release(void *state, void *memory, void *) {
   static_cast<ArrayScratch *>(state)->blocks.at(memory).isReleased = true;
 }
 
-void ArrayScratch::finishCall() {
+std::string ArrayScratch::finishCall() {
   dropReleased();
   if (interruption)
     std::rethrow_exception(std::exchange(interruption, nullptr));
+  return std::exchange(refusal, {});
 }

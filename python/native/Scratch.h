@@ -24,9 +24,9 @@ public:
   /// Its functions are called without Python's lock.
   TxAllocator getAllocator() { return {allocate, release, this}; }
 
-  /// Call it after each call, with the lock. It throws what interrupted an
-  /// allocation, such as a KeyboardInterrupt.
-  void finishCall();
+  /// Call it after each call, with the lock. It gives the library's reason for
+  /// refusing a block, and throws an interruption such as a KeyboardInterrupt.
+  std::string finishCall();
 
 private:
   static void *allocate(void *state, size_t bytes, void *stream);
@@ -44,6 +44,7 @@ private:
   int32_t device;
   std::unordered_map<void *, Block> blocks;
   std::exception_ptr interruption;
+  std::string refusal;
 };
 
 } // namespace tensorx::python

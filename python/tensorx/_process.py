@@ -10,7 +10,7 @@ MAX_THREADS = 1024
 
 
 def synchronize() -> None:
-    """Waits for this thread's calls and for graphs, and raises `Error` for bad data in them."""
+    """Waits for this thread's calls and graphs, and raises `Error` for bad data in them."""
     _native.synchronize()
 
 

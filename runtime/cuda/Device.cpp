@@ -13,6 +13,7 @@ using namespace tensorx::runtime;
 Device::Submission::Submission(Device &device) : scope(device), device(device) {
   if (!cu::isLegacyStream(device.stream))
     device.makeEvent(device.endOfCalls);
+  device.memory.prepare();
   device.isCaptured = device.isCapturing();
   if (device.isCaptured) {
     device.isInGraph = true;
@@ -46,6 +47,10 @@ Device::~Device() {
       if (event)
         driver.cuEventDestroy(event);
     memory.clear();
+    // A later context may find its kernels warm.
+    constexpr size_t kMaxUnusedBytes = size_t(32) << 20;
+    residents.clear();
+    shared->unloadUnused(kMaxUnusedBytes);
   });
 }
 
@@ -59,12 +64,9 @@ void Device::setStream(cu::Handle next) {
   if (next == stream)
     return;
   // Scratch memory and the status word pass from the old stream to the new.
-  // Only the whole device can be asked about a stream that may be gone.
   if (cu::isLegacyStream(stream))
     waitForStream();
-  else
-    driver.check(driver.cuCtxSynchronize(), "finish the device's work");
-  isPending = false;
+  waitForCalls();
   stream = next;
 }
 
@@ -121,13 +123,22 @@ void Device::wait() {
 void Device::trim() {
   waitForCalls();
   memory.trim();
+  shared->unloadUnused(0);
+}
+
+SharedDevice::Resident &Device::use(const TxBlob &blob) {
+  auto &resident = residents[{blob.hash, blob.data}];
+  if (!resident)
+    resident = shared->use(blob);
+  return *resident;
 }
 
 Device::UsedKernel &Device::findKernel(const TxBlob &image, const char *name) {
   std::tuple key(image.hash, image.data, name);
   if (auto found = kernels.find(key); found != kernels.end())
     return found->second;
-  return kernels.emplace(key, UsedKernel{shared->getKernel(image, name), name})
+  return kernels
+      .emplace(key, UsedKernel{shared->getKernel(use(image), name), name})
       .first->second;
 }
 

@@ -69,7 +69,9 @@ public:
   void upload(void *dest, const void *source, size_t bytes);
   void download(void *dest, const void *source, size_t bytes);
 
-  void *getConstant(const TxBlob &blob) { return shared->getConstant(blob); }
+  void *getConstant(const TxBlob &blob) {
+    return shared->getConstant(use(blob));
+  }
   TxKernelStatus *getKernelStatus();
   /// A copy of `message` that a kernel may record at any later time.
   const char *keepMessage(const std::string &message) {
@@ -82,7 +84,7 @@ public:
   void synchronize();
   /// The same, but waits for the calls so far, and does not use the stream.
   void wait();
-  /// Gives unused scratch memory back to the driver.
+  /// Gives unused scratch memory, kernels and constants back to the driver.
   void trim();
 
   std::map<std::string, int64_t> countLaunchesByKernel() const;
@@ -94,6 +96,7 @@ private:
     int64_t launches = 0;
   };
 
+  SharedDevice::Resident &use(const TxBlob &blob);
   UsedKernel &findKernel(const TxBlob &image, const char *name);
   void makeEvent(cu::Handle &event);
   void waitForStream();
@@ -104,6 +107,8 @@ private:
   const Driver &driver;
   cu::Handle stream;
   DeviceMemory memory;
+  std::map<SharedDevice::BlobKey, std::shared_ptr<SharedDevice::Resident>>
+      residents;
   std::map<std::tuple<uint64_t, const void *, const char *>, UsedKernel>
       kernels;
   TxKernelStatus *status = nullptr;

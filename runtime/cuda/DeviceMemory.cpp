@@ -58,6 +58,12 @@ void DeviceMemory::keep(Cache &cache, void *address, size_t bytes) noexcept {
   shrink(cache, kMaxKeptBytes);
 }
 
+void DeviceMemory::prepare() {
+  if (!isPrepared)
+    pool = device.getPool();
+  isPrepared = true;
+}
+
 void *DeviceMemory::allocate(size_t bytes) {
   void *address = nullptr;
   if (allocator.allocate) {
@@ -66,8 +72,6 @@ void *DeviceMemory::allocate(size_t bytes) {
                            bytes);
     return address;
   }
-  if (!pool)
-    pool = device.getPool();
   if (!pool)
     return take(plain, bytes);
   driver.checkAllocation(

@@ -21,6 +21,9 @@ public:
       : device(device), driver(device.driver), allocator(allocator),
         stream(stream) {}
 
+  /// Call it before `allocate`. It makes the pool even for a context with an
+  /// allocator, since that one may be the warm-up for another.
+  void prepare();
   void *allocate(size_t bytes);
   void release(void *address, size_t bytes) noexcept;
   void *allocatePinned(size_t bytes);
@@ -56,6 +59,7 @@ private:
   const Driver &driver;
   TxAllocator allocator;
   const cu::Handle &stream;
+  bool isPrepared = false;
   cu::Handle pool = nullptr;
   Cache plain = {driver.cuMemAlloc, driver.cuMemFree};
   Cache pinned = {driver.cuMemAllocHost, driver.cuMemFreeHost};

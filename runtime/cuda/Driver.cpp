@@ -63,6 +63,6 @@ int Driver::queryCapability(int device) const {
 const Libraries &runtime::getSystemLibraries() {
   static const Libraries libraries = {
       [] { return openLibrary("libcuda.so.1", "the CUDA driver"); },
-      [] { return openSolverLibrary(); }};
+      openSolverLibrary};
   return libraries;
 }

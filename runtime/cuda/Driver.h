@@ -131,10 +131,14 @@ struct Driver {
   bool hasPoolFunctions = true;
 };
 
+/// Throws TxErrorUnavailable to refuse a copy of a library.
+using LibraryTrial = std::function<void(const SymbolLookup &)>;
+
 /// What lies below the runtime: the real libraries, or the emulator.
 struct Libraries {
   SymbolLookup (*openDriver)();
-  SymbolLookup (*openSolver)();
+  /// Gives the first copy that passes the trial.
+  SymbolLookup (*openSolver)(const LibraryTrial &);
 };
 
 const Libraries &getSystemLibraries();

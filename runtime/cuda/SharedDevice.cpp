@@ -48,10 +48,8 @@ SharedDevice::~SharedDevice() {
   ignoreFailure([&] {
     Scope scope(*this);
     idleSolvers.clear();
-    for (auto &[key, module] : modules)
-      if (module.handle)
-        driver.cuModuleUnload(module.handle);
-    for (void *address : allocations)
+    unloadUnused(0);
+    for (void *address : statusBlocks)
       driver.cuMemFree(address);
     if (pool)
       driver.cuMemPoolDestroy(pool);
@@ -106,16 +104,44 @@ cu::Handle SharedDevice::loadModule(const TxBlob &image) {
   return module;
 }
 
-SharedDevice::Kernel &SharedDevice::getKernel(const TxBlob &image,
+std::shared_ptr<SharedDevice::Resident> SharedDevice::use(const TxBlob &blob) {
+  std::scoped_lock lock(residentMutex);
+  std::shared_ptr<Resident> &resident = residents[{blob.hash, blob.data}];
+  if (!resident)
+    resident = std::make_shared<Resident>(blob);
+  return resident;
+}
+
+void SharedDevice::unloadUnused(size_t keptBytes) {
+  std::scoped_lock lock(residentMutex);
+  size_t unusedBytes = 0;
+  for (auto &[key, resident] : residents)
+    if (resident.use_count() == 1)
+      unusedBytes += resident->blob.bytes + 1;
+  if (unusedBytes <= keptBytes)
+    return;
+  for (auto at = residents.begin(); at != residents.end();) {
+    if (at->second.use_count() > 1) {
+      ++at;
+      continue;
+    }
+    if (cu::Handle module = at->second->module)
+      driver.cuModuleUnload(module);
+    if (void *constant = at->second->constant)
+      driver.cuMemFree(constant);
+    at = residents.erase(at);
+  }
+}
+
+SharedDevice::Kernel &SharedDevice::getKernel(Resident &image,
                                               const char *name) {
-  std::scoped_lock lock(moduleMutex);
-  Module &module = modules[{image.hash, image.data}];
-  if (!module.handle)
-    module.handle = loadModule(image);
-  Kernel &kernel = module.kernels[name];
+  std::scoped_lock lock(residentMutex);
+  if (!image.module)
+    image.module = loadModule(image.blob);
+  Kernel &kernel = image.kernels[name];
   if (!kernel.handle) {
     cu::Handle found = nullptr;
-    driver.check(driver.cuModuleGetFunction(&found, module.handle, name),
+    driver.check(driver.cuModuleGetFunction(&found, image.module, name),
                  "find a kernel");
     driver.check(driver.cuFuncGetAttribute(&kernel.maxThreads,
                                            cu::kFunctionMaxThreads, found),
@@ -151,24 +177,25 @@ void SharedDevice::upload(void *dest, const void *source, size_t bytes) {
   driver.check(driver.cuStreamSynchronize(ownStream), "copy to the device");
 }
 
-void *SharedDevice::uploadForGood(const void *source, size_t bytes) {
+void *SharedDevice::uploadNew(const void *source, size_t bytes) {
   void *address = nullptr;
   driver.checkAllocation(driver.cuMemAlloc(&address, bytes), bytes);
   try {
     upload(address, source, bytes);
-    return allocations.emplace_back(address);
+    return address;
   } catch (...) {
     driver.cuMemFree(address);
     throw;
   }
 }
 
-void *SharedDevice::getConstant(const TxBlob &blob) {
+void *SharedDevice::getConstant(Resident &bytes) {
+  if (bytes.constant || bytes.blob.bytes == 0)
+    return bytes.constant;
   std::scoped_lock lock(mutex);
-  void *&address = constants[{blob.hash, blob.data}];
-  if (!address && blob.bytes > 0)
-    address = uploadForGood(blob.data, blob.bytes);
-  return address;
+  if (!bytes.constant)
+    bytes.constant = uploadNew(bytes.blob.data, bytes.blob.bytes);
+  return bytes.constant;
 }
 
 TxKernelStatus *SharedDevice::takeStatus() {
@@ -176,7 +203,8 @@ TxKernelStatus *SharedDevice::takeStatus() {
   if (cleanWords.empty()) {
     const std::array<TxKernelStatus, 512> clean = {};
     auto *words =
-        static_cast<TxKernelStatus *>(uploadForGood(&clean, sizeof(clean)));
+        static_cast<TxKernelStatus *>(uploadNew(&clean, sizeof(clean)));
+    statusBlocks.push_back(words);
     for (size_t position = 0; position < clean.size(); ++position)
       cleanWords.push_back(words + position);
   }
@@ -207,14 +235,27 @@ TxKernelStatus SharedDevice::collectStatus(TxKernelStatus *status) {
 
 std::unique_ptr<Solver> SharedDevice::makeSolver() {
   std::scoped_lock lock(solverMutex);
+  if (missingSolver)
+    fail(TxErrorUnavailable, *missingSolver);
+  std::unique_ptr<Solver> solver;
+  auto start = [&](const SymbolLookup &library) {
+    solver = std::make_unique<Solver>(library);
+  };
   if (!idleSolvers.empty()) {
-    std::unique_ptr<Solver> idle = std::move(idleSolvers.back());
+    solver = std::move(idleSolvers.back());
     idleSolvers.pop_back();
-    return idle;
+  } else if (solverLibrary) {
+    start(solverLibrary);
+  } else {
+    try {
+      solverLibrary = libraries.openSolver(start);
+    } catch (const Error &error) {
+      if (error.getStatus() == TxErrorUnavailable)
+        missingSolver = error.what();
+      throw;
+    }
   }
-  if (!solverLibrary)
-    solverLibrary = libraries.openSolver();
-  return std::make_unique<Solver>(solverLibrary);
+  return solver;
 }
 
 SharedDevice::SolverLoan SharedDevice::lendSolver(cu::Handle stream) {

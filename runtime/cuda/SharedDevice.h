@@ -53,6 +53,17 @@ public:
     std::atomic<int64_t> sharedBytes = cu::kDefaultSharedBytes;
   };
 
+  using BlobKey = std::pair<uint64_t, const void *>;
+  /// What the device holds of a blob: its kernels, or a copy of it.
+  struct Resident {
+    explicit Resident(const TxBlob &blob) : blob(blob) {}
+
+    TxBlob blob;
+    cu::Handle module = nullptr;
+    std::map<std::string, Kernel> kernels;
+    std::atomic<void *> constant = nullptr;
+  };
+
   /// A solver handle, for as long as the loan is in scope.
   using SolverLoan = std::unique_ptr<Solver, std::function<void(Solver *)>>;
 
@@ -69,10 +80,14 @@ public:
   cu::Handle getPool();
   void trimPool();
 
-  /// Loads the module on its first use.
-  Kernel &getKernel(const TxBlob &image, const char *name);
+  /// A context holds this for as long as its work may need the blob.
+  std::shared_ptr<Resident> use(const TxBlob &blob);
+  /// Unloads what no context holds, if that comes to more than `keptBytes`.
+  void unloadUnused(size_t keptBytes);
+  /// These load the blob on its first use.
+  Kernel &getKernel(Resident &image, const char *name);
+  void *getConstant(Resident &bytes);
   void allowSharedBytes(Kernel &kernel, int64_t bytes);
-  void *getConstant(const TxBlob &blob);
 
   /// A clean word for one context's kernels.
   TxKernelStatus *takeStatus();
@@ -87,15 +102,9 @@ public:
   const Driver driver;
 
 private:
-  using BlobKey = std::pair<uint64_t, const void *>;
-  struct Module {
-    cu::Handle handle = nullptr;
-    std::map<std::string, Kernel> kernels;
-  };
-
   /// These need `mutex`.
   cu::Handle getOwnStream();
-  void *uploadForGood(const void *source, size_t bytes);
+  void *uploadNew(const void *source, size_t bytes);
   void upload(void *dest, const void *source, size_t bytes);
 
   cu::Handle loadModule(const TxBlob &image);
@@ -110,17 +119,18 @@ private:
   std::optional<Limits> limits;
   cu::Handle pool = nullptr;
   bool hasProbedPools = false;
-  std::map<BlobKey, void *> constants;
-  std::vector<void *> allocations;
+  std::vector<void *> statusBlocks;
   std::vector<TxKernelStatus *> cleanWords;
 
   /// The driver compiles for seconds, which must not hold up other threads.
-  std::mutex moduleMutex;
-  std::map<BlobKey, Module> modules;
+  std::mutex residentMutex;
+  std::map<BlobKey, std::shared_ptr<Resident>> residents;
 
   std::mutex solverMutex;
   std::vector<std::unique_ptr<Solver>> idleSolvers;
   SymbolLookup solverLibrary;
+  /// Why the search failed, which is not repeated.
+  std::optional<std::string> missingSolver;
 };
 
 } // namespace tensorx::runtime

@@ -30,8 +30,7 @@ static cu::Handle create(int (*function)(cu::Handle *)) {
   int status = function(&object);
   // As when the library is of a later CUDA than the driver.
   if (status == cu::kSolverNotInitialized)
-    fail(TxErrorUnavailable, "cuSOLVER does not start on this driver: install "
-                             "the one of the driver's version of CUDA");
+    fail(TxErrorUnavailable, "it does not start on this driver");
   check(status, "start");
   return object;
 }

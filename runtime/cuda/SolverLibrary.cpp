@@ -6,8 +6,6 @@
 
 #include "cuda/SolverLibrary.h"
 
-#include "cuda/Solver.h"
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -59,7 +57,8 @@ static std::vector<Path> listDirectories() {
   std::vector<Path> packages = packageDirectories;
   lock.unlock();
   // From pip, the tools have this code in site-packages/tensorx/lib.
-  if (Dl_info self; dladdr(kFiles, &self) && std::strchr(self.dli_fname, '/'))
+  if (Dl_info self;
+      dladdr(kFiles[0], &self) && std::strchr(self.dli_fname, '/'))
     packages.push_back(Path(self.dli_fname).parent_path() / "../..");
   for (const Path &package : packages)
     for (const char *relative : {"nvidia/cu13/lib", "nvidia/cusolver/lib"})
@@ -70,29 +69,22 @@ static std::vector<Path> listDirectories() {
   return directories;
 }
 
-static SymbolLookup openComplete(const Path &path, int flags) {
-  void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
-  if (!handle)
-    fail(TxErrorUnavailable, flags & RTLD_NOLOAD ? "" : dlerror());
-  SymbolLookup lookup = lookUpIn(handle);
-  try {
-    SolverFunctions complete(lookup);
-  } catch (const Error &error) {
-    // The loader would offer it again, in place of others of its name.
-    dlclose(handle);
-    fail(TxErrorUnavailable, path.string(), ": ", error.what());
-  }
-  return lookup;
-}
-
-SymbolLookup runtime::openSolverLibrary() {
+SymbolLookup runtime::openSolverLibrary(const LibraryTrial &trial) {
   std::string refusals;
   auto attempt = [&](const Path &path, int flags) -> SymbolLookup {
+    void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
+    if (!handle) {
+      if (const char *reason = dlerror(); reason && flags != RTLD_NOLOAD)
+        refusals.append("\n").append(reason);
+      return nullptr;
+    }
     try {
-      return openComplete(path, flags);
+      trial(lookUpIn(handle));
+      return lookUpIn(handle);
     } catch (const Error &error) {
-      if (*error.what())
-        refusals.append("\n").append(error.what());
+      if (error.getStatus() != TxErrorUnavailable)
+        throw;
+      refusals += "\n" + path.string() + ": " + error.what();
       return nullptr;
     }
   };

@@ -7,16 +7,16 @@
 #ifndef TENSORX_RUNTIME_CUDA_SOLVERLIBRARY_H
 #define TENSORX_RUNTIME_CUDA_SOLVERLIBRARY_H
 
-#include "core/SharedLibrary.h"
+#include "cuda/Driver.h"
 
 namespace tensorx::runtime {
 
 /// Adds a folder that pip installs into, such as `site-packages`.
 void addPackageDirectory(const char *directory);
 
-/// Loads the first copy that has every function in use, for the rest of the
+/// Loads the first copy that passes `trial`, for the rest of the
 /// process. Without one, it throws an error that says what to install.
-SymbolLookup openSolverLibrary();
+SymbolLookup openSolverLibrary(const LibraryTrial &trial);
 
 } // namespace tensorx::runtime
 

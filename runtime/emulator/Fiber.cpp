@@ -28,7 +28,8 @@ struct StackAllocator {
     static size_t count = 0;
     context::stack_context stack;
     stack.size = kBytes + count++ % 256 * 256;
-    stack.sp = new char[stack.size] + stack.size;
+    char *bottom = new char[stack.size];
+    stack.sp = bottom + stack.size;
     return stack;
   }
   static void deallocate(context::stack_context &) {}

@@ -87,7 +87,7 @@ int launchKernel(cu::Handle function, unsigned gridX, unsigned gridY,
                  void **parameters, void **extra);
 
 SymbolLookup openDriver();
-SymbolLookup openSolver();
+SymbolLookup openSolver(const LibraryTrial &trial);
 
 } // namespace tensorx::runtime::emulator
 

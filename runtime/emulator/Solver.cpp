@@ -29,7 +29,9 @@ struct Handle {
 
 static bool takeSpoiled(Machine &machine) {
   int &left = machine.settings.numSpoiledSolves;
-  return left > 0 && left-- > 0;
+  bool isSpoiled = left > 0;
+  left -= isSpoiled;
+  return isSpoiled;
 }
 
 static void makeNaN(void *real, int64_t bytes) {
@@ -284,7 +286,7 @@ struct EmulatedSolver {
 } // namespace
 // NOLINTEND(readability-identifier-naming)
 
-SymbolLookup emulator::openSolver() {
+SymbolLookup emulator::openSolver(const LibraryTrial &trial) {
   Machine &machine = Machine::get();
   if (std::scoped_lock lock(machine.mutex); !machine.settings.hasSolver)
     fail(TxErrorUnavailable, "cuSOLVER is missing");
@@ -294,5 +296,9 @@ SymbolLookup emulator::openSolver() {
       static_cast<int (*)(__VA_ARGS__)>(EmulatedSolver::name));
   TX_SOLVER_FUNCTIONS(TX_DEFINE)
 #undef TX_DEFINE
-  return [symbols](const char *name) mutable { return symbols[name]; };
+  SymbolLookup lookup = [symbols](const char *name) mutable {
+    return symbols[name];
+  };
+  trial(lookup);
+  return lookup;
 }

@@ -71,5 +71,6 @@ stand_in_library.build(blas := root / "cuda12/nvidia/cublas/lib/libcublas.so.12"
 expect("status 22", call(blas))
 expect("status 25", call(blas, plant("elsewhere/libcusolver.so.12", 25)))
 
+# As when it is of a later CUDA than the driver.
 plant("path/libcusolver.so.12", 1)
-expect("does not start on this driver", call())
+expect("status 21", call())

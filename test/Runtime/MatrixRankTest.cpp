@@ -132,8 +132,8 @@ TEST(MatrixRankCount, RefusesABandThatIsNotFinite) {
   auto count = [&](const std::array<double, 5> &band) {
     auto read = [&](int64_t at) { return band[at]; };
     auto address = reinterpret_cast<uint64_t>(band.data());
-    bool isFinite =
-        writeRank<HostMemory>(problem, 0, Bidiagonal{3, read}, /*largest=*/0);
+    bool isFinite = writeRank<HostMemory>(problem, 0, Bidiagonal{3, read},
+                                          /*largestBits=*/0);
     EXPECT_EQ(isFinite,
               writeRank<HostMemory>(
                   problem, 0,

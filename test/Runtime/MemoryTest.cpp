@@ -100,6 +100,31 @@ TEST(Scratch, IsBoundedWhereThereAreNoPools) {
              [] { return emulator::getCounters().heldBytes; });
 }
 
+TEST(Constants, OutliveTheirContextOnlyUpToABound) {
+  emulator::configure({});
+  const std::vector<char> bytes(size_t(12) << 20);
+  Context lasting(TxTargetCudaEmulated);
+  auto upload = [&](const Context &context, uint64_t hash) {
+    void *address = nullptr;
+    TxBlob blob = {hash, bytes.size(), bytes.data()};
+    EXPECT_EQ(context.callBody(
+                  [&] { return txDeviceConstant(context, &blob, &address); }),
+              TxSuccess);
+    return address;
+  };
+  auto countHeld = [&] {
+    return emulator::getCounters().heldBytes / bytes.size();
+  };
+  void *shared = upload(lasting, 0);
+  EXPECT_EQ(upload(Context(TxTargetCudaEmulated), 0), shared);
+  for (uint64_t hash : {1, 2, 3, 4}) {
+    upload(Context(TxTargetCudaEmulated), hash);
+    EXPECT_EQ(countHeld(), 1 + hash % 3);
+  }
+  EXPECT_EQ(txTrimScratch(lasting), TxSuccess);
+  EXPECT_EQ(countHeld(), 1U);
+}
+
 TEST(Scratch, WorkWaitsOnTheCallersStream) {
   emulator::configure({});
   int side = 0;

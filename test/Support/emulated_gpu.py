@@ -1,5 +1,6 @@
 """Arrays, streams and graphs on the emulator. Importing it makes "cuda" mean that in `tensorx`."""
 
+import collections
 import ctypes
 import functools
 import math
@@ -14,6 +15,7 @@ _native.emulate()
 CODES = {name: code for code, (_, name) in ELEMENTS.items()}
 DLPACK_CUDA = 2
 thread = threading.local()
+free_blocks = collections.defaultdict(list)
 
 
 @functools.cache
@@ -49,7 +51,7 @@ def synchronize():
 
 
 def allocate(size):
-    """Memory is never freed, so pending work cannot outlive it."""
+    """It is never returned to the driver, so pending work cannot outlive it."""
     relaxed = ctypes.c_int(2)
     call("cuThreadExchangeStreamCaptureMode", ctypes.byref(relaxed))
     address = create("cuMemAlloc_v2", c_size_t(max(size, 1))).value
@@ -124,10 +126,19 @@ make_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_
 class Array:
     """A view of device memory. `layout` is the same view of a host array of equal size."""
 
+    base = bin = None
+
     def __init__(self, shape, dtype):
         self.mirror = np.empty(math.prod(shape), dtype)
         self.layout = self.mirror.reshape(shape)
-        self.address = allocate(self.mirror.nbytes)
+        # As the libraries do, it takes a block that an array of its stream has left.
+        size = 1 << (self.mirror.nbytes - 1).bit_length()
+        self.bin = free_blocks[type(self), self.get_pool(), size]
+        self.address = self.bin.pop() if self.bin else allocate(size)
+
+    def __del__(self):
+        if self.bin is not None:
+            self.bin.append(self.address)
 
     @classmethod
     def upload(cls, source):
@@ -143,8 +154,12 @@ class Array:
     def get_stream(self):
         return Stream(0)
 
+    def get_pool(self):
+        return self.get_stream().number
+
     def view_as(self, layout):
         view = object.__new__(type(self))
+        view.base = self
         view.mirror, view.layout, view.address = self.mirror, layout, self.address
         return view
 

@@ -115,9 +115,8 @@ TxStatus txContextCreate(const TxContextOptions *options, TxContext **context);
 /// Waits as txWait does, so the stream may be gone. Accepts null.
 void txContextDestroy(TxContext *context);
 
-/// Sends later work to `stream`. It waits for the old stream, so call it before
-/// a graph capture begins. Since any but the default stream may be gone by now,
-/// it waits for those by waiting for the whole device.
+/// Sends later work to `stream`. It waits as txWait does, so the old stream may
+/// be gone. Call it before a graph capture begins.
 TxStatus txContextSetStream(TxContext *context, void *stream);
 
 /// Since version 3. Puts later work after what `stream` holds now, without
@@ -142,7 +141,8 @@ TxStatus txSynchronize(TxContext *context);
 TxStatus txWait(TxContext *context);
 
 /// Since version 3. Waits as txWait does, and gives the scratch memory that the
-/// context and its device keep for later calls back to the driver.
+/// context and its device keep for later calls back to the driver, with the
+/// kernels and constants that no context uses.
 TxStatus txTrimScratch(TxContext *context);
 
 //===----------------------------------------------------------------------===//

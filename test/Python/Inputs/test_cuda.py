@@ -77,7 +77,17 @@ def test_make_graphed_callables(torch):
     assert graphed(make(torch, [1, 2]), make(torch, [-2], np.int64)).tolist() == [1, 2, 7, 2]
 
 
-def test_a_graph_outlives_its_thread_and_reports_to_any(torch):
+def test_another_thread_may_wait_during_a_capture(torch):
+    """It comes before the next, whose graph then belongs to every thread."""
+    x = tensorx.concat([make(torch, [1])] * 2)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        joined = tensorx.concat([x, x])
+        in_a_thread(tensorx.synchronize)
+    graph.replay()
+    assert joined.tolist() == [1] * 4
+
+
+def test_a_graph_outlives_its_thread(torch):
     x, indices = make(torch, [0, 0]), make(torch, [1], np.int64)
     graph = torch.cuda.CUDAGraph()
 
@@ -143,18 +153,28 @@ def test_the_framework_may_have_no_scratch_left(torch):
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction(1e-9)
     try:
-        with pytest.raises(tensorx.Error, match="out of device memory"):
+        with pytest.raises(tensorx.Error, match="out of device memory.*CUDA out of memory"):
             mean_of_ones(x, indices)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert mean_of_ones(x[:2], indices[:1]).tolist() == [0.5, 0]
 
 
+def test_a_call_inside_an_allocation_is_refused(torch, emulator, monkeypatch):
+    x, indices = make(torch, np.zeros(4000)), make(torch, [1] * 40, np.int64)
+    for interruption in (tensorx.synchronize, lambda: tensorx.concat([x, x])):
+        with monkeypatch.context() as patch:
+            patch.setattr(torch.Tensor, "get_pool", lambda self, run=interruption: run())
+            with pytest.raises(tensorx.Error, match="in the midst of a call"):
+                mean_of_ones(x, indices)
+    assert mean_of_ones(x, indices)[1].tolist() == pytest.approx(40 / 41)
+
+
 def test_scratch_of_our_own_can_be_freed(emulator):
     import emulated_gpu
 
     x, indices = map(emulated_gpu.Array.upload, (np.zeros(2**16), np.arange(2**13)))
-    mean_of_ones(x, indices)
+    in_a_thread(lambda: mean_of_ones(x, indices))
     held = emulator()["held bytes"]
     tensorx.empty_cache()
     assert emulator()["held bytes"] <= held - 2**16

@@ -35,7 +35,11 @@ class Tensor(emulated_gpu.Array):
         memory.peak = max(memory.peak, memory.used)
 
     def __del__(self):
+        super().__del__()
         memory.used -= self.own_bytes
+
+    def get_pool(self):
+        return getattr(self.get_stream(), "graph_pool", None) or super().get_pool()
 
     def get_stream(self):
         return Stream.current()
@@ -82,10 +86,12 @@ def tensor(numbers, device):
 def capture(graph, stream=None):
     emulated_gpu.synchronize()
     with stream or capture_stream as current:
+        current.graph_pool = object()
         current.begin_capture()
         try:
             yield
         finally:
+            current.graph_pool = None
             graph.replay = current.end_capture()
 
 
