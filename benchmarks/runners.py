@@ -91,9 +91,9 @@ def run_afresh(work: Workload, runner: Runner) -> torch.Tensor:
     return result.clone()
 
 
-def ours(work: Workload, dynamic: bool = False) -> Runner:
+def ours(work: Workload, dynamic: bool = False, **options: Any) -> Runner:
     target: Any = work.inputs[0].device.type
-    main = tensorx.compile(work.write(dynamic), target).main
+    main = tensorx.compile(work.write(dynamic), target, **options).main
     inputs, out = prepare(work)
     return Runner(functools.partial(main, *inputs, out=out), tensorx.synchronize)
 

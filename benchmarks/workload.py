@@ -50,7 +50,8 @@ class Workload:
             return f"tensor<{extents}{NAMES[dtype]}>"
 
         types = [f"!t{n} = {spell(x.shape, x.dtype)}" for n, x in enumerate(self.inputs)]
-        parameters = [f"%a{n}: !t{n}" for n in range(len(self.inputs))]
+        marks = ["" if x.is_contiguous() else " {tx.strided}" for x in self.inputs]
+        parameters = [f"%a{n}: !t{n}{mark}" for n, mark in enumerate(marks)]
         parameters[0] += " {tx.in_place = 0}" if self.in_place else ""
         header = f"!r = {spell(*self.result)}\nfunc.func @main({', '.join(parameters)}) -> !r {{"
         return "\n".join([*types, header, self.program, "return %r : !r\n}"])

@@ -99,6 +99,8 @@ parseAndCompile(const bundle::Request &request, raw_ostream &diagnostics) {
 
   tx::LoweringOptions options;
   options.fullRankSolver = request.fullRankSolver;
+  options.tuningFile = request.tuningFile;
+  options.forcedSchedule = request.forcedSchedule;
   options.target = static_cast<tx::Target>(request.target);
   if (!request.chip.empty())
     options.chip = request.chip;

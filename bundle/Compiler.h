@@ -25,6 +25,8 @@ struct Request {
   /// Empty for the default.
   std::string chip = {};
   bool fullRankSolver = false;
+  /// Empty for none.
+  std::string tuningFile = {}, forcedSchedule = {};
   /// The only function to compile, and those of its arguments and results,
   /// numbered in a row, that are to be marked `tx.strided`.
   std::optional<std::string> entry = {};

@@ -51,6 +51,16 @@ target_precompile_headers(TensorXPrecompiled PRIVATE
   <llvm/ADT/TypeSwitch.h>
   <llvm/Support/FormatVariadic.h>)
 
+# tensorx_list_schedules(<variable> <table> <macro> <prefix>)
+#
+# Appends <prefix>X.cpp for each row X, so that a new schedule needs no line of CMake.
+function(tensorx_list_schedules variable table macro prefix)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+  file(STRINGS "${table}" rows REGEX "^${macro}\\(")
+  list(TRANSFORM rows REPLACE "^[A-Z_]+\\(([A-Za-z0-9]+),.*" "${prefix}\\1.cpp")
+  set(${variable} ${${variable}} ${rows} PARENT_SCOPE)
+endfunction()
+
 # tensorx_add_library(<name> <source>... [LINK <library>...])
 function(tensorx_add_library name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes ops.md and passes.md from the TableGen definitions."""
+"""Writes ops.md, txplan.md and passes.md, and the table of schedules in architecture.md."""
 
 import argparse
 import re
@@ -11,6 +11,7 @@ DOCS = Path(__file__).resolve().parent
 PASS_GROUPS = {
     "On `tx`": "Dialect/Tx/Transforms",
     "On `txplan`": "Dialect/TxPlan/Transforms",
+    "Tuning": "Codegen",
     "Conversions": "Conversion",
 }
 NOTICE = "<!-- Generated from the TableGen files by docs/generate.py. -->\n\n"
@@ -26,8 +27,9 @@ Each takes a module of `func.func` ops.
 | `--tx-lower-to-cuda` | the LLVM dialect with embedded PTX |
 | `--tx-lower-to-cuda-emulated` | the same, with kernels that run on the host |
 
-All take `simplify=false`, which turns off canonicalization and fusion, and
-[`full-rank-solver`](architecture.md#matrix_rank). The GPU pipelines take `chip=sm_90` (`sm_80` by
+All take `simplify=false`, which turns off canonicalization and fusion;
+[`full-rank-solver`](architecture.md#matrix_rank); and [`tuning`, `force-schedule` and
+`cpu`](tuning.md). The GPU pipelines take `chip=sm_90` (`sm_80` by
 default). `--tx-lower-to-cuda`, the only one that makes PTX, writes it to `ptx-file=FILE`.
 """
 
@@ -40,13 +42,33 @@ def run_tablegen(tool: Path, build: Path, source: str, *flags: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
 
 
+def update_schedules(page: Path, build: Path) -> str:
+    listing = subprocess.check_output([build / "bin/tensor-opt", "--list-schedules"], text=True)
+    rows = ["| `{}` | {} |\n".format(*line.split(maxsplit=1)) for line in listing.splitlines()]
+    head = "| Schedule | When it is chosen, and what it does |\n|---|---|\n"
+    before, after = page.read_text(encoding="utf-8").split(head)
+    return before + head + "".join(rows) + after[after.index("\n\n") + 1 :]
+
+
 def generate(tool: Path, build: Path) -> dict[Path, str]:
     ops = run_tablegen(tool, build, "Dialect/Tx/IR/TxOps.td", "-gen-dialect-doc", "-dialect=tx")
     passes = PASSES_INTRODUCTION
     for title, folder in PASS_GROUPS.items():
         text = run_tablegen(tool, build, f"{folder}/Passes.td", "-gen-pass-doc")
         passes += f"\n## {title}\n\n{text}"
-    return {DOCS / "ops.md": NOTICE + ops, DOCS / "passes.md": NOTICE + passes}
+    plans = run_tablegen(
+        tool, build, "Dialect/TxPlan/IR/TxPlanOps.td", "-gen-dialect-doc", "-dialect=txplan"
+    )
+    interface = run_tablegen(
+        tool, build, "Dialect/TxPlan/IR/TxPlanInterfaces.td", "-gen-op-interface-docs"
+    )
+    return {
+        DOCS / "ops.md": NOTICE + ops,
+        DOCS
+        / "txplan.md": f"{NOTICE}{plans}\n{interface[interface.index('## PlanOpInterface') :]}",
+        DOCS / "passes.md": NOTICE + passes,
+        DOCS / "architecture.md": update_schedules(DOCS / "architecture.md", build),
+    }
 
 
 def main() -> None:

@@ -12,4 +12,8 @@ foreach(dialect Tx TxPlan)
   tensorx_tablegen(Dialect/${dialect}/Transforms/Passes.td
     "Passes.h.inc -gen-pass-decls -name ${dialect}")
 endforeach()
+tensorx_tablegen(Dialect/TxPlan/IR/TxPlanInterfaces.td
+  "TxPlanInterfaces.h.inc -gen-op-interface-decls"
+  "TxPlanInterfaces.cpp.inc -gen-op-interface-defs")
 tensorx_tablegen(Conversion/Passes.td "Passes.h.inc -gen-pass-decls -name TxConversion")
+tensorx_tablegen(Codegen/Passes.td "Passes.h.inc -gen-pass-decls -name TxCodegen")

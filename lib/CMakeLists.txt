@@ -1,10 +1,12 @@
+add_subdirectory(Support)
 add_subdirectory(Dialect/Tx/IR)
+add_subdirectory(Dialect/Tx/Utils)
 add_subdirectory(Dialect/Tx/Transforms)
 add_subdirectory(Dialect/TxPlan/IR)
 add_subdirectory(Dialect/TxPlan/Transforms)
+add_subdirectory(Codegen)
 add_subdirectory(Conversion)
 add_subdirectory(Pipelines)
-add_subdirectory(Support)
 add_subdirectory(Reference)
 add_subdirectory(Execution)
 

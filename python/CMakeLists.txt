@@ -17,6 +17,7 @@ nanobind_add_module(TensorXPython STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_D
   native/Dispatcher.cpp
   native/Emulation.cpp
   native/Numbers.cpp
+  native/Programs.cpp
   native/Scratch.cpp)
 if(TARGET TensorXBundle)
   # Of LLVM's archives, it takes only a few containers and number formats.

@@ -31,7 +31,7 @@ tensorx_export(TensorXRuntimeHeaders Runtime)
 # tensorx_add_simd(<instruction set> <flag>...): the runtime chooses among these as it runs.
 function(tensorx_add_simd set)
   set(name TensorXSimd_${set})
-  add_library(${name} OBJECT cpu/RankInLanes.cpp cpu/RankInSlabs.cpp)
+  add_library(${name} OBJECT cpu/LaneCode.cpp cpu/SlabCode.cpp)
   tensorx_set_defaults(${name})
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_definitions(${name} PRIVATE TX_SIMD=${set})
@@ -68,16 +68,18 @@ set_property(GLOBAL APPEND PROPERTY TENSORX_RUNTIME_OBJECTS
 # tensorx_add_runtime(<name> <sanitizers>): the tests build sanitized copies.
 function(tensorx_add_runtime name sanitizers)
   set(sources
-    core/Call.cpp
-    core/Context.cpp
+    api/Call.cpp
+    api/Context.cpp
+    api/Support.cpp
     core/Error.cpp
     core/Layout.cpp
     core/RankProblem.cpp
     core/Scratch.cpp
-    core/Support.cpp
+    core/Thresholds.cpp
+    cpu/HostRanks.cpp
     cpu/Lapack.cpp
+    cpu/LapackRanks.cpp
     cpu/MatrixRank.cpp
-    cpu/RankByLapack.cpp
     cpu/Reductions.cpp
     cpu/ThreadPool.cpp
     cuda/Device.cpp
@@ -85,10 +87,10 @@ function(tensorx_add_runtime name sanitizers)
     cuda/Driver.cpp
     cuda/GroupEntries.cpp
     cuda/GroupKernels.cpp
-    cuda/RankByReduction.cpp
-    cuda/RankBySolver.cpp
+    cuda/MatrixRank.cpp
     cuda/RankKernels.cpp
     cuda/RankLauncher.cpp
+    cuda/Reductions.cpp
     cuda/SharedDevice.cpp
     cuda/Solver.cpp
     cuda/SolverLibrary.cpp
@@ -101,6 +103,9 @@ function(tensorx_add_runtime name sanitizers)
     emulator/Solver.cpp
     emulator/Streams.cpp
     emulator/Traffic.cpp)
+  set(table "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include/tensorx/RankSchedules.def")
+  tensorx_list_schedules(sources "${table}" TX_CPU_RANK cpu/Schedules/Rank)
+  tensorx_list_schedules(sources "${table}" TX_GPU_RANK cuda/Schedules/Rank)
   list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")
   get_property(common GLOBAL PROPERTY TENSORX_RUNTIME_OBJECTS)
   add_library(${name} STATIC ${sources} ${common})

@@ -81,12 +81,11 @@ def ConvertTxPlanToCPUPass : Pass<"convert-txplan-to-cpu", "::mlir::ModuleOp"> {
   let summary = "Schedule the ops that write host memory";
   let description = [{
     Each becomes a function over a range of tasks, which the runtime splits
-    among its threads when that pays. Pieces are written in bands that stay in
-    the cache, tiny ones by shuffles, and transposed ones in blocks. In a
-    scatter each thread owns the slots that it updates, so none needs atomics.
-    What static shapes leave open is chosen at run time.
+    among its threads when that pays. What static shapes leave open about its
+    schedule is chosen at run time.
   }];
   let dependentDialects = [
+    "::mlir::math::MathDialect",
     "::mlir::complex::ComplexDialect", "::mlir::LLVM::LLVMDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
   ];
@@ -107,8 +106,8 @@ def ConvertTxPlanToGPUPass : Pass<"convert-txplan-to-gpu", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::gpu::GPUDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::NVVM::NVVMDialect", "::mlir::scf::SCFDialect",
-    "::mlir::vector::VectorDialect"
+    "::mlir::math::MathDialect", "::mlir::NVVM::NVVMDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
   ];
 }
 

@@ -23,6 +23,13 @@ struct LoweringOptions {
   /// Whether `matrix_rank` has cuSOLVER or LAPACK find every singular value.
   /// That is much slower, and serves as a cross-check.
   bool fullRankSolver = false;
+  /// A file that overrides thresholds. If empty, `TENSORX_TUNING` may name one.
+  std::string tuningFile = {};
+  /// If not empty, the schedule to run wherever it is legal.
+  std::string forcedSchedule = {};
+  /// LLVM's name of the CPU whose default thresholds apply, or `native`. If
+  /// empty, `compileToObjects` takes the one that it compiles for.
+  std::string tunedCpu = {};
 };
 
 /// Stops at `gpu.module`, `gpu.launch_func` and runtime calls for a GPU target,

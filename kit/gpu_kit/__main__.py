@@ -54,14 +54,17 @@ def parse_flags() -> argparse.Namespace:
     parser = Parser(prog="run", description=__doc__)
     add = parser.add_argument
     add("part", choices=PARTS)
-    add("--target", choices=["cuda", "cuda-emulated"], default="cuda")
+    add("--target", choices=["cuda", "cuda-emulated", "cpu"], default="cuda")
     add("--output", type=Path, default=Path("gpu-kit-results"), help="a folder to append to")
     add("--only", type=read_pattern, default="", help="a regular expression for the cases' names")
     add("--jobs", type=read_positive, default=min(cores, PLANNED_CORES), help="cases at once")
     seconds = PART_SECONDS * max(PLANNED_CORES // cores, 1)
     add("--seconds", type=read_positive, default=seconds, help="for the whole part")
     add("--case-seconds", type=read_positive, help="until a case is stopped")
-    return parser.parse_args()
+    flags = parser.parse_args()
+    if flags.target == "cpu" and flags.part != "sweep":
+        parser.error("only sweep takes --target=cpu")
+    return flags
 
 
 def prepare_environment(target: str) -> None:
@@ -85,6 +88,8 @@ def prepare_environment(target: str) -> None:
         *(str(path) for path in libraries if path.is_dir()),
     ]
     os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, loader))
+    if target == "cpu":
+        del os.environ["OMP_NUM_THREADS"]
     if target == "cuda-emulated":
         os.environ["JAX_PLATFORMS"] = "cpu"
 

@@ -40,7 +40,7 @@ def add_to_path(folder: Path) -> dict[str, str]:
 
 def library_test(runner: Runner, module: str, function: str, library: str = "") -> Case:
     """With no GPU, the libraries are stand-ins."""
-    node = f"{TESTS}/Python/Inputs/{module}::{function}"
+    node = f"{TESTS}/Python/Package/{module}::{function}"
     names = [
         "stand-in" if runner.is_emulated else "python",
         function.removeprefix("test_"),
@@ -115,7 +115,7 @@ def list_runtime_tests(runner: Runner) -> list[Case]:
 
 
 def list_library_tests(runner: Runner) -> list[Case]:
-    modules = [TESTS / "Python/Inputs" / name for name in ("test_cuda.py", "test_arrays.py")]
+    modules = [TESTS / "Python/Package" / name for name in ("test_cuda.py", "test_arrays.py")]
     listing = Case("python/list", [*PYTEST, "--collect-only", "-k", "cuda", *modules])
     pattern = r"(test_\w+\.py)::(\w+)(?:\[(\w+)-cuda)?"
     found = dict.fromkeys(re.findall(pattern, runner.ask(listing) or ""))

@@ -29,6 +29,10 @@ def read_figures(output: str | None) -> Any:
     return json.loads(next(lines, "null").removeprefix(FIGURES))
 
 
+def count_wave(runner: Runner, survey: Any) -> int:
+    return max(min(runner.jobs, int(survey["free bytes"]) // BYTES_PER_CASE), 1)
+
+
 def measure(runner: Runner, suite: str, spare: float) -> list[report.Row]:
     survey = read_figures(runner.ask(Case("survey", call_worker(runner, suite, "survey"))))
     if not survey:
@@ -42,9 +46,8 @@ def measure(runner: Runner, suite: str, spare: float) -> list[report.Row]:
         Case(name, call_worker(runner, suite, "time", name, str(rate)), proof=f"^{FIGURES}")
         for name in survey["names"]
     ]
-    wave = max(min(runner.jobs, survey["free bytes"] // BYTES_PER_CASE), 1)
     rows = []
-    for outcome in runner.run_in_waves(runner.select(cases), wave, spare):
+    for outcome in runner.run_in_waves(runner.select(cases), count_wave(runner, survey), spare):
         # A peer's failure fails the case, but does not cost the figures of the others.
         figures = read_figures(outcome.output)
         runner.results.add(outcome, figures)
@@ -74,5 +77,37 @@ def bench(runner: Runner) -> None:
         runner.results.append("counters.txt", f"==== {outcome.name}\n{outcome.output}\n")
 
 
+def tune(runner: Runner) -> None:
+    survey = read_figures(runner.ask(Case("survey", call_worker(runner, "tuning", "survey"))))
+    if not survey:
+        return
+    file = f"{runner.target}.tuning"
+    # A threshold may stand in the file only once.
+    (runner.results.folder / file).write_text(
+        f"# Written by a sweep of revision {runner.results.revision}. Times are microseconds.\n"
+        + "# A rehearsal on the emulator, with NO GPU's times.\n"
+        * (runner.target == "cuda-emulated")
+        + "\n"
+    )
+    # The defaults are what it compares with.
+    cases = [
+        Case(
+            name,
+            call_worker(runner, "tuning", "time", name),
+            {"TENSORX_TUNING": ""},
+            proof=f"^{FIGURES}",
+        )
+        for name in survey["names"]
+    ]
+    for outcome in runner.run_in_waves(runner.select(cases), count_wave(runner, survey), 0):
+        figures = read_figures(outcome.output)
+        runner.results.add(outcome, figures and figures["seconds"])
+        if figures:
+            runner.results.append(file, figures["lines"])
+    print(f"Pass --tuning={runner.results.folder / file} to use the result.")
+
+
 def sweep(runner: Runner) -> None:
-    measure(runner, "sweep", 0)
+    tune(runner)
+    if runner.target != "cpu":
+        measure(runner, "sweep", 0)

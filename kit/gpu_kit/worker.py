@@ -1,6 +1,7 @@
 """One process of `bench` or `sweep`.
 
 usage: worker TARGET SUITE survey | time NAME COPY_RATE | profile NAME
+       worker TARGET tuning survey | time NAME
 """
 
 import dataclasses
@@ -10,15 +11,18 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
 from typing import Any
 
+import experiments
 import numpy as np
 import runners
 import suites
 import tensorx
 import torch
+import tuning
 from tensorx import _native
-from workload import Workload
+from workload import Case, Workload
 
 from gpu_kit.timings import FIGURES
 
@@ -38,6 +42,11 @@ SETTINGS = {
     # The peers stay on the CPU, where Inductor would need a C++ compiler.
     "cuda-emulated": Setting("cpu", ["PyTorch", "XLA"], 256, 1e6, runners.Clock(1, 0.01)),
 }
+TUNING_CLOCKS = {
+    "cpu": runners.Clock(15, 0.01, 0.2),
+    "cuda": runners.Clock(5, 0.005, 0.05),
+    "cuda-emulated": runners.Clock(1, 0.001, 0),
+}
 # Above side 32 the peers solve one matrix at a time, and take most of a minute for each of these.
 TOO_SLOW = {f"W10000x{side}" for side in (48, 64, 96)}
 
@@ -48,10 +57,10 @@ def as_numpy(tensor: torch.Tensor) -> Any:
     return runners.get_memory(tensor).numpy().view(np.dtype(getattr(narrow, name, name)))
 
 
-def emulated(work: Workload, dynamic: bool) -> runners.Runner:
+def emulated(work: Workload, dynamic: bool, **options: Any) -> runners.Runner:
     """Each call goes through the emulator's memory and back."""
     gpu = importlib.import_module("emulated_gpu")
-    main = tensorx.compile(work.write(dynamic), "cuda").main
+    main = tensorx.compile(work.write(dynamic), "cuda", **options).main
     inputs, out = runners.prepare(work)
     arrays = [
         gpu.Array(x.shape, as_numpy(x).dtype)
@@ -80,6 +89,11 @@ def survey(setting: Setting, names: list[str]) -> dict[str, object]:
     return {**figures, "peers": setting.peers, "names": names}
 
 
+def wait_for_turn() -> None:
+    """The runner lets it go on when no other process is at work."""
+    os.kill(os.getpid(), signal.SIGSTOP)
+
+
 def time(contest: suites.Contest, setting: Setting, copy_rate: float) -> bool:
     """Returns whether every peer ran."""
     contest.enter_ours(runners.ours if setting.device == "cuda" else emulated)
@@ -91,8 +105,7 @@ def time(contest: suites.Contest, setting: Setting, copy_rate: float) -> bool:
         except Exception:
             is_complete = False
             print(f"The peer {name} failed:\n{traceback.format_exc()}")
-    # The runner lets it go on when no other process is at work.
-    os.kill(os.getpid(), signal.SIGSTOP)
+    wait_for_turn()
     print(FIGURES + json.dumps(dataclasses.asdict(contest.time(copy_rate, setting.clock))))
     return is_complete
 
@@ -112,9 +125,50 @@ def profile(work: Workload, setting: Setting) -> None:
         print(f"{name}: {count}")
 
 
+def list_experiments(target: str) -> list[experiments.Experiment]:
+    if target == "cpu":
+        return experiments.on_cpu(2**24)
+    if target == "cuda":
+        return experiments.on_gpu(2**28)
+    # A rehearsal takes the small end of each grid.
+    return [
+        dataclasses.replace(each, points=each.points[:1])
+        if isinstance(each, experiments.Crossover)
+        else dataclasses.replace(
+            each, values=each.values[:2], works=dict([*each.works.items()][:1])
+        )
+        for each in experiments.on_gpu(2**18)
+    ]
+
+
+def tune(target: str, action: str, name: str) -> None:
+    device = "cuda" if target == "cuda" else "cpu"
+    by_name = {each.threshold: each for each in list_experiments(target)}
+    if action == "survey":
+        free = (
+            torch.cuda.mem_get_info()[0]
+            if target == "cuda"
+            else os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        )
+        print(FIGURES + json.dumps({"names": list(by_name), "free bytes": free}))
+        return
+
+    def make(work: Callable[[], Workload]) -> Workload:
+        return suites.make_workload(Case(name, "", work), device)
+
+    trial = tuning.Trial(by_name[name], emulated if target == "cuda-emulated" else runners.ours)
+    trial.enter_all(make)
+    wait_for_turn()
+    times = trial.time(TUNING_CLOCKS[target])
+    print(FIGURES + json.dumps({"seconds": times, "lines": tuning.conclude(by_name[name], times)}))
+
+
 def main(target: str, suite: str, action: str, name: str = "", copy_rate: str = "") -> None:
-    setting, seed = SETTINGS[target], 1
+    seed = 1
     torch.manual_seed(seed)
+    if suite == "tuning":
+        return tune(target, action, name)
+    setting = SETTINGS[target]
     cases = {
         case.name: case for case in suites.list_cases(suite, setting.shrink, seed, setting.max_work)
     }

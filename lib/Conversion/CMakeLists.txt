@@ -1,17 +1,4 @@
 tensorx_add_library(TensorXConversion
-  Common/ArgumentTable.cpp
-  Common/ControlFlow.cpp
-  Common/Elements.cpp
-  Common/Formula.cpp
-  Common/HostModule.cpp
-  Common/LLVMLowering.cpp
-  Common/LoopNest.cpp
-  Common/PieceGroup.cpp
-  Common/Reducer.cpp
-  Common/Scatter.cpp
-  Common/Steps.cpp
-  Common/Weave.cpp
-  Common/TensorBuilders.cpp
   GPUToRuntime/EmbedPTX.cpp
   GPUToRuntime/EmulateKernels.cpp
   GPUToRuntime/KernelsToNVVM.cpp
@@ -21,26 +8,8 @@ tensorx_add_library(TensorXConversion
   TensorToTx/InsertSlice.cpp
   TensorToTx/Scatter.cpp
   TensorToTx/TensorToTx.cpp
-  TxPlanToCPU/Dispatcher.cpp
-  TxPlanToCPU/Interleave.cpp
-  TxPlanToCPU/Loops.cpp
-  TxPlanToCPU/Rows.cpp
-  TxPlanToCPU/ScatterByLine.cpp
-  TxPlanToCPU/ScatterBySlot.cpp
-  TxPlanToCPU/ScatterIntoBins.cpp
-  TxPlanToCPU/Transpose.cpp
   TxPlanToCPU/TxPlanToCPU.cpp
-  TxPlanToGPU/Atomics.cpp
-  TxPlanToGPU/Launcher.cpp
-  TxPlanToGPU/Rows.cpp
-  TxPlanToGPU/ScatterByGroup.cpp
-  TxPlanToGPU/ScatterByUpdate.cpp
-  TxPlanToGPU/ScatterInBlocks.cpp
-  TxPlanToGPU/ScatterWhileCopying.cpp
-  TxPlanToGPU/Schedules.cpp
-  TxPlanToGPU/Tiles.cpp
   TxPlanToGPU/TxPlanToGPU.cpp
-  TxPlanToGPU/Weave.cpp
   TxPlanToRuntime/CallingConvention.cpp
   TxPlanToRuntime/Transfers.cpp
   TxPlanToRuntime/TxPlanToRuntime.cpp
@@ -53,5 +22,6 @@ tensorx_add_library(TensorXConversion
   TxToTxPlan/PutAlongAxis.cpp
   TxToTxPlan/TxToTxPlan.cpp
   TxToTxPlan/UpstreamOps.cpp
-  LINK TensorXTxPlanDialect TensorXRuntimeHeaders)
-target_include_directories(TensorXConversion PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  LINK TensorXCodegen TensorXTxUtils)
+target_include_directories(TensorXConversion PRIVATE
+  "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib")

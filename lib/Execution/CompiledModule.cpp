@@ -24,6 +24,9 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txScratchClear);
   TX_DEFINE(txDeviceConstant);
   TX_DEFINE(txKernelStatus);
+  TX_DEFINE(txBeginSchedule);
+  TX_DEFINE(txForceSchedule);
+  TX_DEFINE(txSetThreshold);
   TX_DEFINE(txParallelFor);
   TX_DEFINE(txCountThreads);
   TX_DEFINE(txLaunchKernelWithShared);

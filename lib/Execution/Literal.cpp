@@ -10,7 +10,7 @@
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
-#include "tensorx/Support/Integers.h"
+#include "tensorx/Dialect/Tx/Utils/Integers.h"
 
 #include <charconv>
 

@@ -159,7 +159,10 @@ FailureOr<ObjectFiles> tx::compileToObjects(ModuleOp module,
 
   OwningOpRef<ModuleOp> lowered = module.clone();
   PassManager pm(module.getContext());
-  buildLoweringPipeline(pm, lowering);
+  LoweringOptions options = lowering;
+  if (options.tunedCpu.empty())
+    options.tunedCpu = code.cpu;
+  buildLoweringPipeline(pm, options);
   if (failed(pm.run(*lowered)))
     return failure();
 

@@ -35,6 +35,7 @@
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "tensorx/Codegen/Passes.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 #include "tensorx/Dialect/Tx/Transforms/Passes.h"
 #include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h"
@@ -84,6 +85,7 @@ void tx::registerDialects(DialectRegistry &registry) {
 void tx::registerPasses() {
   registerTxPasses();
   txplan::registerTxPlanPasses();
+  registerTxCodegenPasses();
   registerTxConversionPasses();
   registerPipelines();
 }

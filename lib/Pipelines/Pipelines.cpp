@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Transforms/Passes.h"
+#include "tensorx/Codegen/Passes.h"
 #include "tensorx/Dialect/Tx/Transforms/Passes.h"
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
 
@@ -57,6 +58,8 @@ static void legalize(OpPassManager &pm) {
 }
 
 static void schedule(OpPassManager &pm, const LoweringOptions &options) {
+  pm.addPass(createTunePass({options.tuningFile, options.forcedSchedule,
+                             options.tunedCpu, options.chip}));
   pm.addPass(createConvertTxPlanToRuntimePass({options.fullRankSolver}));
   if (options.target != Target::Cpu)
     pm.addPass(createConvertTxPlanToGPUPass({options.chip}));
@@ -93,19 +96,41 @@ void tx::buildLoweringPipeline(OpPassManager &pm,
 namespace {
 template <typename Derived>
 struct CommonFlags : PassPipelineOptions<Derived> {
+  LoweringOptions getCommon() const {
+    LoweringOptions options;
+    options.simplify = simplify;
+    options.fullRankSolver = fullRankSolver;
+    options.tuningFile = tuning;
+    options.forcedSchedule = forceSchedule;
+    options.tunedCpu = cpu;
+    return options;
+  }
+
   detail::PassOptions::Option<bool> simplify{
       *this, "simplify", llvm::cl::desc("Canonicalize and fuse"),
       llvm::cl::init(true)};
   detail::PassOptions::Option<bool> fullRankSolver{
       *this, "full-rank-solver",
       llvm::cl::desc("Compute every singular value for matrix_rank")};
+  detail::PassOptions::Option<std::string> tuning{
+      *this, "tuning", llvm::cl::desc("A file that overrides thresholds")};
+  detail::PassOptions::Option<std::string> forceSchedule{
+      *this, "force-schedule",
+      llvm::cl::desc("The schedule to run wherever it is legal")};
+  detail::PassOptions::Option<std::string> cpu{
+      *this, "cpu",
+      llvm::cl::desc("The CPU whose default thresholds apply, or native")};
 };
 
 struct CpuFlags : CommonFlags<CpuFlags> {};
 
 struct GpuFlags : CommonFlags<GpuFlags> {
   LoweringOptions get(Target target) const {
-    return {target, chip, ptxFile, simplify, fullRankSolver};
+    LoweringOptions options = getCommon();
+    options.target = target;
+    options.chip = chip;
+    options.ptxFile = ptxFile;
+    return options;
   }
 
   Option<std::string> chip{
@@ -122,10 +147,7 @@ void tx::registerPipelines() {
   PassPipelineRegistration<CpuFlags>(
       "tx-lower-to-cpu", "Lower to the LLVM dialect, threaded and vectorized",
       [](OpPassManager &pm, const CpuFlags &flags) {
-        LoweringOptions options;
-        options.simplify = flags.simplify;
-        options.fullRankSolver = flags.fullRankSolver;
-        buildLoweringPipeline(pm, options);
+        buildLoweringPipeline(pm, flags.getCommon());
       });
   PassPipelineRegistration<GpuFlags>(
       "tx-lower-to-gpu",

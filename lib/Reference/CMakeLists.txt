@@ -3,4 +3,4 @@ tensorx_add_library(TensorXReference
   MatrixRank.cpp
   Scalar.cpp
   TxOps.cpp
-  LINK TensorXSupport)
+  LINK TensorXTxDialect)

@@ -7,8 +7,8 @@
 #include "tensorx/Support/Array.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "tensorx/Dialect/Tx/IR/TxOps.h"
 #include "tensorx/Support/DenseBytes.h"
+#include "tensorx/Support/Storage.h"
 
 using namespace mlir;
 using namespace mlir::tx;

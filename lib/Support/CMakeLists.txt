@@ -1,5 +1,7 @@
 tensorx_add_library(TensorXSupport
   Array.cpp
+  DLPack.cpp
+  Storage.cpp
   Tool.cpp
   WriteFiles.cpp
-  LINK TensorXTxDialect)
+  LINK TensorXRuntimeHeaders)

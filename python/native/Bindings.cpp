@@ -12,6 +12,7 @@
 #include "Emulation.h"
 #include "Error.h"
 #include "Lock.h"
+#include "Programs.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -47,6 +48,8 @@ static void finishCompilingAtExit() {
 
 static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
                               const std::string &chip, bool fullRankSolver,
+                              const nb::bytes &tuningFile,
+                              const std::string &forcedSchedule,
                               const std::optional<nb::bytes> &entry,
                               std::vector<unsigned> strided) {
   bundle::Request request = {toString(source),
@@ -54,6 +57,8 @@ static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
                              chip.empty() ? TxTargetCpu : getGpuTarget(),
                              chip,
                              fullRankSolver,
+                             toString(tuningFile),
+                             forcedSchedule,
                              entry ? std::optional(toString(*entry))
                                    : std::nullopt,
                              std::move(strided)};
@@ -140,8 +145,9 @@ NB_MODULE(_native, module) {
            nb::arg("out").none() = nb::none());
 
   module.def("compile", compileSource, nb::arg("source"), nb::arg("name"),
-             nb::arg("chip"), nb::arg("full_rank_solver"),
-             nb::arg("entry").none(), nb::arg("strided"));
+             nb::arg("chip"), nb::arg("full_rank_solver"), nb::arg("tuning"),
+             nb::arg("force_schedule"), nb::arg("entry").none(),
+             nb::arg("strided"));
   module.def("load", load);
   module.def("describe_cpu", bundle::describeCpu);
   module.def("device_capability", txDeviceCapability);
@@ -157,4 +163,5 @@ NB_MODULE(_native, module) {
   module.def("trim", Context::trimAll);
   module.def("print_errors_of_graphs", Context::printErrorsOfGraphs);
   defineEmulation(module);
+  definePrograms(module);
 }

@@ -54,14 +54,25 @@ def write(path: Path, objects: list[bytes]) -> None:
             partial.replace(path)
 
 
-def compile_cached(source: str, name: str, chip: str) -> _native.Entry:
+def read_tuning(path: bytes) -> bytes | None:
+    try:
+        return Path(os.fsdecode(path)).read_bytes() if path else b""
+    except OSError:
+        # The compiler will say what is wrong.
+        return None
+
+
+def compile_cached(program: bytes, name: str, chip: str) -> _native.Entry:
     """Compiles a module of one function, unless some process has done so before."""
-    request = COMPILER, source, name, chip, _native.is_emulating()
+    path = os.environb.get(b"TENSORX_TUNING", b"")
+    tuning = read_tuning(path)
+    request = COMPILER, program, name, chip, tuning, _native.is_emulating()
     key = hashlib.sha256(repr(request).encode()).hexdigest()
     directory = find_directory()
     objects = read(directory / key) if directory else None
     if objects is None:
-        objects = _native.compile(source.encode(), name.encode(), chip, False, None, ())
-        if directory:
+        objects = _native.compile(program, name.encode(), chip, False, path, "", None, ())
+        # The compiler has read the file by itself, and a sweep may be writing it.
+        if directory and tuning == read_tuning(path):
             write(directory / key, objects)
     return _native.load(objects)[0]

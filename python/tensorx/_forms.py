@@ -7,22 +7,22 @@ from . import _native
 
 HOST = -1
 
-# DLPack's code and bits give the names in MLIR and in NumPy.
+# DLPack's code and bits give the name in NumPy.
 ELEMENTS = {
-    (0, 8): ("i8", "int8"),
-    (0, 16): ("i16", "int16"),
-    (0, 32): ("i32", "int32"),
-    (0, 64): ("i64", "int64"),
-    (1, 8): ("ui8", "uint8"),
-    (2, 16): ("f16", "float16"),
-    (2, 32): ("f32", "float32"),
-    (2, 64): ("f64", "float64"),
-    (4, 16): ("bf16", "bfloat16"),
-    (5, 64): ("complex<f32>", "complex64"),
-    (5, 128): ("complex<f64>", "complex128"),
-    (6, 8): ("i1", "bool"),
-    (10, 8): ("f8E4M3FN", "float8_e4m3fn"),
-    (12, 8): ("f8E5M2", "float8_e5m2"),
+    (0, 8): "int8",
+    (0, 16): "int16",
+    (0, 32): "int32",
+    (0, 64): "int64",
+    (1, 8): "uint8",
+    (2, 16): "float16",
+    (2, 32): "float32",
+    (2, 64): "float64",
+    (4, 16): "bfloat16",
+    (5, 64): "complex64",
+    (5, 128): "complex128",
+    (6, 8): "bool",
+    (10, 8): "float8_e4m3fn",
+    (12, 8): "float8_e5m2",
 }
 
 RawForm = tuple[int, int, int, bool, int] | None

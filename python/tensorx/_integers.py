@@ -3,6 +3,8 @@
 import operator
 from typing import Any
 
+LARGEST = 2**63 - 1
+
 
 def read_integer(number: Any) -> int:
     """Takes an integer, or, as Paddle does, an integer array of shape [] or [1]."""
@@ -15,3 +17,8 @@ def read_integer(number: Any) -> int:
         # CuPy's arrays have no `__index__`.
         return int(number[0] if number.ndim else number)
     return operator.index(number)
+
+
+def clamp(number: Any) -> int:
+    """Reads an integer into 64 bits. No extent or rank can tell the difference."""
+    return max(-LARGEST, min(read_integer(number), LARGEST))

@@ -54,7 +54,7 @@ class Library:
         """Raises if the array's memory does not tell the whole truth about it."""
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
-        dtype = getattr(self.module, ELEMENTS[code, bits][1], None)
+        dtype = getattr(self.module, ELEMENTS[code, bits], None)
         if device != HOST or dtype is None:
             return None
         return functools.partial(self.module.empty, dtype=dtype)
@@ -70,13 +70,13 @@ class NumPy(Library):
         self.export = operator.methodcaller("__dlpack__", max_version=DLPACK_VERSION)
 
     def export_otherwise(self, array: Any, refusal: BaseException) -> tuple[object, int | None]:
-        for (code, bits), (_, name) in ELEMENTS.items():
+        for (code, bits), name in ELEMENTS.items():
             if name == array.dtype.name and array.dtype.type.__module__ == "ml_dtypes":
                 return self.export(array.view(f"uint{bits}")), code
         return super().export_otherwise(array, refusal)
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
-        name = ELEMENTS[code, bits][1]
+        name = ELEMENTS[code, bits]
         owner = self.module if hasattr(self.module, name) else importlib.import_module("ml_dtypes")
         dtype, empty = self.module.dtype(getattr(owner, name)), self.module.empty
         return (lambda shape: empty(shape, dtype)) if device == HOST else None
@@ -101,7 +101,7 @@ class Torch(Library):
             raise BufferError("it requires a gradient, which would be lost: call detach()")
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
-        dtype = getattr(self.module, ELEMENTS[code, bits][1])
+        dtype = getattr(self.module, ELEMENTS[code, bits])
         place = "cpu" if device == HOST else f"cuda:{device}"
         new_empty: Allocator = self.module.empty(0, dtype=dtype, device=place).new_empty
         return new_empty
@@ -134,7 +134,7 @@ class Paddle(Library):
         return super().export_otherwise(array, refusal)
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
-        paddle, name = self.module, ELEMENTS[code, bits][1]
+        paddle, name = self.module, ELEMENTS[code, bits]
         place = paddle.CPUPlace() if device == HOST else paddle.CUDAPlace(device)
         # Paddle has no `empty` of fp8.
         if name.startswith("float8"):
@@ -150,7 +150,7 @@ class CuPy(Library):
     has_streams = True
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
-        name = ELEMENTS[code, bits][1]
+        name = ELEMENTS[code, bits]
 
         def allocate(shape: tuple[int, ...]) -> Any:
             with self.module.cuda.Device(device):
@@ -171,7 +171,7 @@ class Jax(Library):
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
         jax = self.module
-        dtype = jax.numpy.dtype(ELEMENTS[code, bits][1])
+        dtype = jax.numpy.dtype(ELEMENTS[code, bits])
         place = jax.local_devices(backend="cpu" if device == HOST else "gpu")
         where = next(one for one in place if device in (HOST, one.local_hardware_id))
 

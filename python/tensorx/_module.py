@@ -19,11 +19,13 @@ class Source(NamedTuple):
     contents: bytes
     name: bytes
     full_rank_solver: bool = False
+    tuning: bytes = b""
+    force_schedule: str = ""
 
     def compile(
         self, chip: str, entry: bytes | None = None, strided: tuple[int, ...] = ()
     ) -> list[Entry]:
-        flags = chip, self.full_rank_solver, entry, strided
+        flags = chip, self.full_rank_solver, self.tuning, self.force_schedule, entry, strided
         return _native.load(_native.compile(self.contents, self.name, *flags))
 
 
@@ -97,18 +99,27 @@ def compile(
     chip: str | None = None,
     name: str | None = None,
     full_rank_solver: bool = False,
+    tuning: str | os.PathLike[str] | None = None,
+    force_schedule: str | None = None,
 ) -> Module:
     """Compiles the public functions of MLIR text, of bytecode, or of the file at a path.
 
     `chip` is the oldest GPU to run on; by default, code suits the GPU of each call.
     `name` is the file name in the locations of errors.
     `full_rank_solver` has `matrix_rank` compute every singular value, as a cross-check.
+    `tuning` is a file that overrides thresholds, in place of the one that `TENSORX_TUNING` names.
+    `force_schedule` names a schedule to run wherever it is legal.
     """
     if target not in ("cpu", "cuda"):
         raise Error(f"error: unknown target {target!r}: expected 'cpu' or 'cuda'")
     if not isinstance(chip, str | None):
         raise Error(f"error: unknown chip {chip!r}: expected a name such as 'sm_90'")
-    text = read_source(source, name)._replace(full_rank_solver=full_rank_solver)
+    text = read_source(source, name)._replace(
+        full_rank_solver=full_rank_solver,
+        # A call on views compiles again, perhaps from another directory.
+        tuning=os.fsencode(os.path.abspath(tuning)) if tuning else b"",
+        force_schedule=force_schedule or "",
+    )
     first_chip = "" if target == "cpu" else chip or guess_chip()
     variants = functools.partial(
         Variants, text, chip=first_chip, is_chip_fixed=target == "cpu" or bool(chip)

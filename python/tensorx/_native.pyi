@@ -1,3 +1,4 @@
+import enum
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,11 +25,59 @@ class Dispatcher:
     def __init__(self, name: str, choose: Callable[[list[_Form], list[_Form]], Entry]) -> None: ...
     def __call__(self, *arguments: object, out: object = None) -> Any: ...
 
+# bundle/OpProgram.h describes these.
+class EntryKind(enum.Enum):
+    INDEX = ...
+    SLICE = ...
+    ELLIPSIS = ...
+    NEW_AXIS = ...
+
+class SubscriptEntry:
+    def __init__(self, kind: EntryKind, is_given: Sequence[bool], /) -> None: ...
+
+class Concat:
+    def __init__(self, axis: int, /) -> None: ...
+
+class Split:
+    def __init__(self, axis: int, /) -> None: ...
+
+class SetValue:
+    def __init__(self, subscript: Sequence[SubscriptEntry], /) -> None: ...
+
+class SetPaddleSlice:
+    def __init__(
+        self, axes: Sequence[int], decrease_axes: Sequence[int], none_axes: Sequence[int], /
+    ) -> None: ...
+
+class PutAlongAxis:
+    def __init__(
+        self,
+        axis: int,
+        reduce: str,
+        include_self: bool,
+        broadcast: bool,
+        unique_indices: bool,
+        deterministic: bool,
+        /,
+    ) -> None: ...
+
+class MatrixRank:
+    def __init__(
+        self, has_tol: bool, has_atol: bool, has_rtol: bool, hermitian: bool, /
+    ) -> None: ...
+
+_Op = Concat | Split | SetValue | SetPaddleSlice | PutAlongAxis | MatrixRank
+
+def write_program(
+    name: str, op: _Op, arguments: list[_Form], results: list[_Form], in_place: bool, /
+) -> bytes: ...
 def compile(
     source: bytes,
     name: bytes,
     chip: str,
     full_rank_solver: bool,
+    tuning: bytes,
+    force_schedule: str,
     entry: bytes | None,
     strided: Sequence[int],
 ) -> list[bytes]: ...

@@ -8,10 +8,10 @@ import functools
 from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeVar
 
-from . import _subscript
-from ._integers import read_integer
-from ._native import Dispatcher, Entry, Error
-from ._program import Program, dispatch, signature
+from . import _native, _subscript
+from ._integers import clamp, read_integer
+from ._native import Dispatcher, Error
+from ._program import dispatch
 
 Array = TypeVar("Array")
 Reduction = Literal["assign", "add", "mul", "multiply", "mean", "amin", "amax"]
@@ -25,16 +25,7 @@ WHOLE = ()
 
 @functools.cache
 def concat_function(axis: int) -> Dispatcher:
-    def write(program: Program) -> Entry:
-        if not 1 <= len(program.arguments) <= MAX_PARTS:
-            raise program.fail(f"x has {len(program.arguments)} arrays, but needs 1 to {MAX_PARTS}")
-        inputs = [program.take_array(f"x[{at}]") for at in range(len(program.arguments))]
-        names, result = ", ".join(tensor.name for tensor in inputs), [inputs[0].type]
-        return program.finish(
-            f"tx.concat axis({axis}) {names} : {signature(inputs, result)}", result
-        )
-
-    return dispatch("concat", write)
+    return dispatch("concat", _native.Concat(clamp(axis)))
 
 
 def concat(
@@ -50,15 +41,8 @@ def concat(
 
 
 @functools.cache
-def split_function(axis: int, count: int) -> Dispatcher:
-    def write(program: Program) -> Entry:
-        x = program.take_array("x")
-        sizes, parts = ", ".join(program.take_scalar() for _ in range(count)), [x.type] * count
-        return program.finish(
-            f"tx.split axis({axis}) {x.name} sizes [{sizes}] : {signature([x], parts)}", parts
-        )
-
-    return dispatch("split", write)
+def split_function(axis: int) -> Dispatcher:
+    return dispatch("split", _native.Split(clamp(axis)))
 
 
 def resolve_sections(x: Any, sections: int | Sequence[int], axis: int) -> list[int]:
@@ -98,7 +82,7 @@ def split(
     is_list = isinstance(sections, Sequence) or getattr(sections, "ndim", 0) > 0
     axis = read_integer(axis)
     sizes = resolve_sections(x, sections if is_list else read_integer(sections), axis)
-    parts = split_function(axis, len(sizes))(x, *sizes, out=out)
+    parts = split_function(axis)(x, *sizes, out=out)
     return list(parts) if len(sizes) > 1 else [parts]
 
 
@@ -106,16 +90,7 @@ def split(
 def set_value_function(
     pattern: _subscript.Indexing | _subscript.PaddleSlice, in_place: bool
 ) -> Dispatcher:
-    def write(program: Program) -> Entry:
-        x = program.take_array("x", in_place)
-        value = program.take_array_or_number("value", x.element)
-        numbers = [program.take_scalar() for _ in range(pattern.num_numbers)]
-        target = f"{x.name}[{pattern.spell(x.rank, numbers)}]"
-        return program.finish(
-            f"tx.set_value {value.name} into {target} : {value.type} into {x.type}", [x.type]
-        )
-
-    return dispatch("set_value", write)
+    return dispatch("set_value", pattern.describe(), in_place)
 
 
 def set_value(
@@ -177,27 +152,12 @@ def put_along_axis_function(
     deterministic: bool,
     in_place: bool,
 ) -> Dispatcher:
-    def write(program: Program) -> Entry:
-        if reduce not in REDUCTIONS:
-            raise program.fail(f"reduce is {reduce!r}, but must be one of {', '.join(REDUCTIONS)}")
-        arr = program.take_array("arr", in_place)
-        indices = program.take_array("indices")
-        operands = [arr, indices, program.take_array_or_number("values", arr.element)]
-        flags = {
-            "include_self = false": not include_self,
-            "broadcast = false": not broadcast,
-            "unique_indices": unique_indices,
-            "deterministic": deterministic,
-        }
-        return program.finish(
-            f"tx.put_along_axis axis({axis}) reduce({REDUCTIONS[reduce]}) "
-            f"{', '.join(tensor.name for tensor in operands)} "
-            f"{{{', '.join(flag for flag, is_set in flags.items() if is_set)}}} "
-            f": {signature(operands, [arr.type])}",
-            [arr.type],
-        )
-
-    return dispatch("put_along_axis", write)
+    if reduce not in REDUCTIONS:
+        problem = f"reduce is {reduce!r}, but must be one of {', '.join(REDUCTIONS)}"
+        raise Error(f"tensorx.put_along_axis: error: {problem}")
+    flags = map(bool, (include_self, broadcast, unique_indices, deterministic))
+    op = _native.PutAlongAxis(clamp(axis), REDUCTIONS[reduce], *flags)
+    return dispatch("put_along_axis", op, in_place)
 
 
 def put_along_axis(
@@ -260,19 +220,8 @@ def put_along_axis_(
 
 @functools.cache
 def matrix_rank_function(given: tuple[str, ...], hermitian: bool) -> Dispatcher:
-    def write(program: Program) -> Entry:
-        x = program.take_array("x")
-        tolerances = [program.take_array_or_number(role, "f64") for role in given]
-        rank = max([x.rank - 2, 0, *(tensor.rank for tensor in tolerances)])
-        result = [f"tensor<{'?x' * rank}i64>"]
-        clauses = " ".join(f"{role}({tensor.name})" for role, tensor in zip(given, tolerances))
-        return program.finish(
-            f"tx.matrix_rank {x.name} {clauses} {{{'hermitian' if hermitian else ''}}} "
-            f": {signature([x, *tolerances], result)}",
-            result,
-        )
-
-    return dispatch("matrix_rank", write)
+    op = _native.MatrixRank("tol" in given, "atol" in given, "rtol" in given, bool(hermitian))
+    return dispatch("matrix_rank", op)
 
 
 def matrix_rank(

@@ -1,59 +1,40 @@
-"""The two ways to say what `set_value` selects, as a pattern and the numbers that fill it."""
+"""Parts what `set_value` selects into a pattern, which is compiled, and the numbers of a call.
+
+What a pattern means, and whether it is valid, is for the dialect to say.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, SupportsIndex
 
-from ._integers import read_integer
+from . import _native
+from ._integers import clamp, read_integer
 from ._native import Error
 
-LARGEST = 2**63 - 1
-
-
-def fail(problem: str) -> Error:
-    return Error(f"tensorx.set_value: error: {problem}")
-
-
-def clamp(bound: SupportsIndex) -> int:
-    return max(-LARGEST, min(read_integer(bound), LARGEST))
+# The name of an EntryKind, and whether it has a start, an end and a step.
+Entry = tuple[str, bool, bool, bool]
 
 
 class Indexing(NamedTuple):
-    """Python's basic indexing. In `text`, `{}` stands for the next number."""
+    entries: tuple[Entry, ...]
 
-    text: str
-    num_numbers: int
-
-    def spell(self, rank: int, names: Sequence[str]) -> str:
-        return self.text.format(*names)
+    def describe(self) -> _native.SetValue:
+        kinds = _native.EntryKind
+        return _native.SetValue(
+            [_native.SubscriptEntry(kinds[kind], given) for kind, *given in self.entries]
+        )
 
 
 class PaddleSlice(NamedTuple):
-    """The numbers are the starts, then the ends, then the steps."""
-
     axes: tuple[int, ...]
     decrease_axes: tuple[int, ...]
     none_axes: tuple[int, ...]
 
-    @property
-    def num_numbers(self) -> int:
-        return 3 * len(self.axes)
+    def describe(self) -> _native.SetPaddleSlice:
+        return _native.SetPaddleSlice(*self)
 
-    def spell(self, rank: int, names: Sequence[str]) -> str:
-        if any(not -rank <= axis < rank for axis in self.axes + self.decrease_axes):
-            raise fail(f"an axis is out of range for rank {rank}")
-        axes = [axis % rank for axis in self.axes]
-        decreased = {axis % rank for axis in self.decrease_axes}
-        if len(set(axes)) < len(axes) or not decreased <= set(axes):
-            raise fail("axes must differ from each other, and include all decrease_axes")
-        if any(axis < 0 for axis in self.none_axes):
-            raise fail("none_axes must not be negative")
-        entries = []
-        for dim in range(rank + 1):
-            entries += ["newaxis" for axis in self.none_axes if min(axis, rank) == dim]
-            bounds = names[axes.index(dim) :: len(axes)] if dim in axes else ["", ""]
-            if dim < rank:
-                entries.append(bounds[0] if dim in decreased else ":".join(bounds))
-        return ", ".join(entries)
+
+def fail(problem: str) -> Error:
+    return Error(f"tensorx.set_value: error: {problem}")
 
 
 def read_position(entry: object) -> int:
@@ -70,15 +51,15 @@ def read_indexing(index: object) -> tuple[Indexing, list[int]]:
     entries, numbers = [], []
     for entry in index if isinstance(index, tuple) else (index,):
         if entry is None or entry is Ellipsis:
-            entries.append("newaxis" if entry is None else "...")
+            entries.append(("NEW_AXIS" if entry is None else "ELLIPSIS", False, False, False))
         elif isinstance(entry, slice):
-            bounds = entry.start, entry.stop, entry.step
-            entries.append(":".join("" if bound is None else "{}" for bound in bounds))
+            start, stop, step = bounds = entry.start, entry.stop, entry.step
+            entries.append(("SLICE", start is not None, stop is not None, step is not None))
             numbers += [clamp(bound) for bound in bounds if bound is not None]
         else:
-            entries.append("{}")
+            entries.append(("INDEX", True, False, False))
             numbers.append(read_position(entry))
-    return Indexing(", ".join(entries), len(numbers)), numbers
+    return Indexing(tuple(entries)), numbers
 
 
 def read_paddle_slice(
@@ -92,7 +73,5 @@ def read_paddle_slice(
     steps = steps if len(steps) else [1] * len(axes)
     if not len(axes) == len(starts) == len(ends) == len(steps):
         raise fail("starts, ends and steps must have one entry for each of axes")
-    pattern = PaddleSlice(
-        *(tuple(map(read_integer, dims)) for dims in (axes, decrease_axes, none_axes))
-    )
+    pattern = PaddleSlice(*(tuple(map(clamp, dims)) for dims in (axes, decrease_axes, none_axes)))
     return pattern, [clamp(number) for number in (*starts, *ends, *steps)]

@@ -95,8 +95,7 @@ RankProblem runtime::makeRankProblem(const DLTensor &input,
                           static_cast<double>(problem.rows);
   // A tolerance that the caller chose may lie below the error of f32.
   problem.needsDouble = problem.input.isDouble || atol || rtol ||
-                        problem.rows <= kMaxSideNeedingDouble ||
-                        (flags & TxRankFullSolver) != 0;
+                        problem.rows <= kMaxSideNeedingDouble;
   return problem;
 }
 

@@ -13,10 +13,22 @@
 
 namespace tensorx::runtime {
 
+class MemorySource {
+public:
+  /// Throws on failure.
+  virtual void *obtain(TxMemory memory, int64_t bytes) = 0;
+  virtual void giveBack(TxMemory memory, void *address,
+                        int64_t bytes) noexcept = 0;
+
+protected:
+  ~MemorySource() = default;
+};
+
 /// Remembers what a call holds, so that a failed call leaks nothing.
 class Scratch {
 public:
-  explicit Scratch(TxContext &context) : context(context) {}
+  Scratch(MemorySource &source, TxStatistics &statistics)
+      : source(source), statistics(statistics) {}
 
   /// Gives null for a count of 0.
   void *allocate(TxMemory memory, int64_t count, int64_t elementBytes);
@@ -29,10 +41,8 @@ private:
     int64_t bytes;
   };
 
-  void *obtain(const Block &block);
-  void giveBack(void *address, const Block &block) noexcept;
-
-  TxContext &context;
+  MemorySource &source;
+  TxStatistics &statistics;
   std::unordered_map<void *, Block> blocks;
   int64_t heldBytes = 0;
 };

@@ -7,12 +7,14 @@
 #ifndef TENSORX_RUNTIME_CPU_MATRIXRANK_H
 #define TENSORX_RUNTIME_CPU_MATRIXRANK_H
 
+#include "core/CallState.h"
 #include "core/RankProblem.h"
+#include "cpu/ThreadPool.h"
 
 namespace tensorx::runtime {
 
-void computeRanksOnHost(TxContext &context, const RankProblem &problem,
-                        bool usesFullSolver);
+void computeRanksOnHost(CallState &call, ThreadPool &threads,
+                        const RankProblem &problem, bool usesFullSolver);
 
 } // namespace tensorx::runtime
 

@@ -22,7 +22,7 @@ using namespace tensorx::runtime;
 
 /// A share is claimed in chunks, so that others can take over the rest of it.
 static constexpr int64_t kMaxChunksPerShare = 16;
-static constexpr int64_t kMinBytesPerChunk = int64_t(64) * 1024;
+
 /// About what it costs to put a thread to sleep and to wake it.
 static constexpr std::chrono::microseconds kSpinTime(50);
 
@@ -83,12 +83,12 @@ public:
       worker.join();
   }
 
-  int run(int wanted, int64_t total, int64_t bytes, const Task &work) {
+  int run(int wanted, int64_t total, int64_t maxChunks, const Task &work) {
     numShares = grow(wanted);
     task = &work;
     count = total;
-    numChunks = std::min(
-        {count, bytes / kMinBytesPerChunk, numShares * kMaxChunksPerShare});
+    numChunks = std::min({count, std::max<int64_t>(maxChunks, numShares),
+                          numShares * kMaxChunksPerShare});
     for (int self = 0; self < numShares; ++self) {
       shares[self].next = getBegin(self, numShares, numChunks);
       shares[self].end = getBegin(self + 1, numShares, numChunks);
@@ -181,8 +181,9 @@ static int countUsableCores() {
                                                           : 1;
 }
 
-ThreadPool::ThreadPool(int maxThreads)
-    : maxThreads(maxThreads > 0 ? maxThreads : countUsableCores()) {}
+ThreadPool::ThreadPool(int maxThreads, const Thresholds &thresholds)
+    : maxThreads(maxThreads > 0 ? maxThreads : countUsableCores()),
+      thresholds(thresholds) {}
 
 ThreadPool::~ThreadPool() { abandonInheritedCrew(); }
 
@@ -193,8 +194,8 @@ void ThreadPool::abandonInheritedCrew() {
 }
 
 int ThreadPool::countThreads(int64_t bytes) const {
-  return static_cast<int>(
-      std::clamp<int64_t>(bytes / kMinBytesPerThread, 1, maxThreads));
+  return static_cast<int>(std::clamp<int64_t>(
+      bytes / thresholds[Threshold::MinBytesPerThread], 1, maxThreads));
 }
 
 int ThreadPool::run(int64_t count, int64_t bytes, const Task &task) {
@@ -206,5 +207,6 @@ int ThreadPool::run(int64_t count, int64_t bytes, const Task &task) {
   abandonInheritedCrew();
   if (!crew)
     crew = std::make_unique<Crew>();
-  return crew->run(wanted, count, bytes, task);
+  return crew->run(wanted, count,
+                   bytes / thresholds[Threshold::MinBytesPerChunk], task);
 }

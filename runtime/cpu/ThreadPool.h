@@ -7,6 +7,8 @@
 #ifndef TENSORX_RUNTIME_CPU_THREADPOOL_H
 #define TENSORX_RUNTIME_CPU_THREADPOOL_H
 
+#include "core/Thresholds.h"
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -18,13 +20,10 @@ namespace tensorx::runtime {
 /// working in the child of a `fork`.
 class ThreadPool {
 public:
-  /// Below this, waking a thread costs more than it saves.
-  static constexpr int64_t kMinBytesPerThread = int64_t(256) * 1024;
-
   using Task = std::function<void(int64_t begin, int64_t end)>;
 
   /// 0 means one thread for each core that the process may use.
-  explicit ThreadPool(int maxThreads);
+  ThreadPool(int maxThreads, const Thresholds &thresholds);
   ~ThreadPool();
 
   /// The threads that work on `bytes` is worth.
@@ -41,6 +40,7 @@ private:
   void abandonInheritedCrew();
 
   int maxThreads;
+  const Thresholds &thresholds;
   std::unique_ptr<Crew> crew;
 };
 

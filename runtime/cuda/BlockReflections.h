@@ -146,15 +146,15 @@ struct Lines {
 /// A column-major matrix that is being reduced from its top left corner.
 template <typename Number, typename Array, typename Offset>
 struct Reduction {
-  using Step = Lines<Number, Array, Offset>;
+  using LinesOfStep = Lines<Number, Array, Offset>;
 
   /// The columns to the right of the diagonal entry `step`.
-  TX_INLINE Step getColumns(int step) const {
+  TX_INLINE LinesOfStep getColumns(int step) const {
     Array corner = cells + step * (pitch + 1);
     return {corner, corner + pitch, rows - step, columns - step - 1, 1, pitch};
   }
   /// The rows below it, from the next column on.
-  TX_INLINE Step getRows(int step) const {
+  TX_INLINE LinesOfStep getRows(int step) const {
     Array corner = cells + (step * (pitch + 1) + pitch);
     return {corner, corner + 1, columns - step - 1, rows - step - 1, pitch, 1};
   }

@@ -19,7 +19,7 @@
   extern "C" __attribute__((device_kernel)) void name(const Table table)
 extern "C" __attribute__((address_space(3), aligned(16))) char txShared[];
 #else
-#include "emulator/Block.h"
+#include "cuda/EmulatedWarp.h"
 #define TX_KERNEL(name, Table) static void name(const Table &table)
 /// An entry of a KernelModule's `emulated` list.
 #define TX_EMULATED(name, Table)                                               \

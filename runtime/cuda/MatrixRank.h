@@ -8,10 +8,11 @@
 #define TENSORX_RUNTIME_CUDA_MATRIXRANK_H
 
 #include "core/RankProblem.h"
+#include "cuda/OwnKernels.h"
 
 namespace tensorx::runtime {
 
-void computeRanksOnDevice(TxContext &context, const RankProblem &problem,
+void computeRanksOnDevice(const OwnKernels &kernels, const RankProblem &problem,
                           bool usesFullSolver, const char *location);
 
 } // namespace tensorx::runtime

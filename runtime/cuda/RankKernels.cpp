@@ -279,8 +279,8 @@ struct Kernels {
   /// This block's share of `lines`, and where the first block keeps the length.
   template <typename Reflect>
   TX_INLINE static void reflectShare(const RankTable &table, const Place &place,
-                                     typename InGlobal::Step lines, int share,
-                                     int at, Reflect reflect) {
+                                     typename InGlobal::LinesOfStep lines,
+                                     int share, int at, Reflect reflect) {
     int before = place.block * share;
     lines.lines = lines.lines + before * lines.across;
     lines.count = lines.count - before < share ? lines.count - before : share;

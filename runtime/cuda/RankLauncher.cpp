@@ -6,8 +6,6 @@
 
 #include "cuda/RankLauncher.h"
 
-#include "cuda/MatrixRank.h"
-
 #include <algorithm>
 
 using namespace tensorx;
@@ -15,10 +13,12 @@ using namespace tensorx::runtime;
 
 static constexpr int64_t kMaxBlocks = 8192;
 
-RankLauncher::RankLauncher(TxContext &context, const RankProblem &problem,
+RankLauncher::RankLauncher(const OwnKernels &kernels,
+                           const RankProblem &problem, bool usesFullSolver,
                            const char *location)
-    : context(context), device(context.getDevice()), problem(problem),
-      kind(getNumberKind(problem)) {
+    : kernels(kernels), call(kernels.call), device(kernels.device),
+      problem(problem), usesFullSolver(usesFullSolver), location(location),
+      kind(getNumberKind(problem)), bytes(getBytes(kind)) {
   table.problem = problem;
   table.numMatrices = problem.numMatrices;
   table.source.rows = problem.rows;
@@ -36,17 +36,17 @@ RankLauncher::RankLauncher(TxContext &context, const RankProblem &problem,
 }
 
 void RankLauncher::launch(const char *kernel, const Launch &shape) {
-  context.launch(kRankKernels[int(kind)], kernel, shape, &table);
+  kernels.launch(kRankKernels[int(kind)], kernel, shape, &table);
 }
 
 int64_t RankLauncher::getMaxThreads(const char *kernel) {
   int64_t most =
-      device.getMaxThreads(context.getImage(kRankKernels[int(kind)]), kernel);
+      device.getMaxThreads(kernels.getImage(kRankKernels[int(kind)]), kernel);
   return int64_t(1) << (63 - __builtin_clzll(most));
 }
 
 bool RankLauncher::attempt(const std::function<void()> &work) {
-  DeviceArray word(context, 1, sizeof(TxKernelStatus));
+  DeviceArray word(call, 1, sizeof(TxKernelStatus));
   device.zero(word.get(), sizeof(TxKernelStatus));
   RankTable before = table;
   table.status = word.getAddress();
@@ -80,7 +80,7 @@ void RankLauncher::forEachChunk(int64_t size,
                                 const std::function<void()> &work) {
   size =
       std::clamp<int64_t>(size, 1, std::min(problem.numMatrices, kMaxBlocks));
-  DeviceArray largest(context, size, sizeof(uint64_t));
+  DeviceArray largest(call, size, sizeof(uint64_t));
   table.largest = {largest.getAddress()};
   for (int64_t first = 0; first < problem.numMatrices; first += size) {
     table.firstMatrix = first;
@@ -101,18 +101,31 @@ void RankLauncher::countRanks() {
   launchFor("countRanks", table.numMatrices * problem.resultsPerMatrix);
 }
 
-void runtime::computeRanksOnDevice(TxContext &context,
-                                   const RankProblem &problem,
-                                   bool usesFullSolver, const char *location) {
-  constexpr int64_t kMaxSide = int64_t(1) << 30, kMaxEntries = int64_t(1) << 44;
-  if (problem.rows > kMaxSide || problem.getNumEntries() > kMaxEntries)
-    fail(TxErrorArgument, "a matrix of ", problem.rows, "x", problem.columns,
-         " is past the limit of a GPU: 2^30 rows or columns, and 2^44 entries");
-  RankLauncher launcher(context, problem, location);
-  if (problem.numMatrices == 0)
-    launcher.launchFor("countRanks", problem.numResults);
-  else if (usesFullSolver)
-    computeRanksBySolver(launcher);
-  else
-    computeRanksByReduction(launcher);
+void RankLauncher::forEachChunk(const std::function<void()> &work) {
+  forEachChunk(call.thresholds[Threshold::RankWorkBytes] / bytes /
+                   problem.getNumEntries(),
+               work);
+}
+
+/// Enough threads for a row each, and for a few entries each.
+int64_t RankLauncher::countThreads(const char *kernel) {
+  int64_t rows = table.source.rows, threads = kWarpSize,
+          most = getMaxThreads(kernel);
+  int64_t share = call.thresholds[Threshold::RankEntriesPerThread];
+  // A large batch fills the GPU without splitting lines, which costs barriers.
+  bool isCrowded =
+      rows <= 64 &&
+      table.numMatrices >= call.thresholds[Threshold::RankCrowdedBatch] *
+                               device.getLimits().numProcessors;
+  while (threads < most &&
+         (threads < rows ||
+          (!isCrowded && threads * share < rows * problem.columns)))
+    threads *= 2;
+  return threads;
+}
+
+int64_t RankLauncher::countSharedBytes(int64_t threads, int64_t rows) const {
+  return threads * RankTable::kPartialsPerNumber * bytes +
+         2 * problem.columns * 8 +
+         (rows ? (rows | 1) * problem.columns * bytes : 0);
 }

@@ -7,8 +7,9 @@
 #ifndef TENSORX_RUNTIME_CUDA_RANKLAUNCHER_H
 #define TENSORX_RUNTIME_CUDA_RANKLAUNCHER_H
 
-#include "core/Context.h"
 #include "core/RankProblem.h"
+#include "core/RankSchedule.h"
+#include "cuda/OwnKernels.h"
 #include "cuda/RankKernels.h"
 
 namespace tensorx::runtime {
@@ -16,8 +17,8 @@ namespace tensorx::runtime {
 /// Device memory for as long as it is in scope.
 class DeviceArray {
 public:
-  DeviceArray(TxContext &context, int64_t count, int64_t elementBytes)
-      : bytes(context.scratch, TxMemoryDevice, count * elementBytes) {}
+  DeviceArray(CallState &call, int64_t count, int64_t elementBytes)
+      : bytes(call.scratch, TxMemoryDevice, count * elementBytes) {}
 
   template <typename T = void>
   T *get() const {
@@ -31,8 +32,8 @@ private:
 
 class RankLauncher {
 public:
-  RankLauncher(TxContext &context, const RankProblem &problem,
-               const char *location);
+  RankLauncher(const OwnKernels &kernels, const RankProblem &problem,
+               bool usesFullSolver, const char *location);
 
   void launch(const char *kernel, const Launch &shape);
   /// The largest power of two that the kernel's registers allow in a block.
@@ -49,25 +50,40 @@ public:
   /// Calls `work` on chunks of up to `size` matrices, with `table` set to each,
   /// and with their largest entries found.
   void forEachChunk(int64_t size, const std::function<void()> &work);
+  /// The same, on chunks whose packed copies fit in the work memory.
+  void forEachChunk(const std::function<void()> &work);
   /// Copies the source to `dest`.
   void pack(const PackedMatrices &dest);
   void countRanks();
 
-  TxContext &context;
+  /// Where a block reduces a matrix of the source: its threads, and its shared
+  /// memory. With `rows` of 0, the matrix is not in there.
+  int64_t countThreads(const char *kernel);
+  int64_t countSharedBytes(int64_t threads, int64_t rows) const;
+
+  OwnKernels kernels;
+  CallState &call;
   Device &device;
   const RankProblem &problem;
+  const bool usesFullSolver;
+  const char *const location;
   const NumberKind kind;
+  /// Of a number.
+  const int64_t bytes;
   RankTable table = {};
 
 private:
   void launchOnEntries(const char *kernel);
 };
 
-/// Reduces and counts, and reports NaN through the status word. It waits only
-/// where cuSOLVER reduces.
-void computeRanksByReduction(RankLauncher &launcher);
-/// Has cuSOLVER find all singular values or eigenvalues, and waits for it.
-void computeRanksBySolver(RankLauncher &launcher);
+/// A schedule reports NaN through the status word, and waits only for cuSOLVER.
+using DeviceRankSchedule = RankSchedule<RankLauncher>;
+
+namespace gpu {
+#define TX_CPU_RANK(...)
+#define TX_GPU_RANK(id, ...) extern const DeviceRankSchedule kRank##id;
+#include "tensorx/RankSchedules.def"
+} // namespace gpu
 
 } // namespace tensorx::runtime
 

@@ -7,7 +7,7 @@
 #ifndef TENSORX_RUNTIME_EMULATOR_BLOCK_H
 #define TENSORX_RUNTIME_EMULATOR_BLOCK_H
 
-#include "tensorx/RuntimeSupport.h"
+#include "cuda/EmulatedWarp.h"
 
 namespace tensorx::runtime::emulator {
 
@@ -22,12 +22,6 @@ struct Grid {
 /// barriers and exchanges. Both orders differ with `seed`, so that a kernel
 /// cannot rely on one. Needs the machine's lock.
 void runGrid(const Grid &grid, const void *table, uint64_t seed);
-
-/// Waits for the calling thread's warp, and gives the word of each of its
-/// lanes. As on hardware, that does not order their accesses to memory.
-const uint64_t *exchangeInWarp(uint64_t word);
-/// This does.
-void synchronizeWarp();
 
 } // namespace tensorx::runtime::emulator
 

@@ -9,7 +9,7 @@
 
 // The table must be passed by value, and not as a pointer.
 // WIDE: .target sm_80
-// WIDE: .param .align 8 .b8 txKernel_move_param_0[{{[0-9]+}}]
+// WIDE: .param .align 8 .b8 txKernel_gpu_assemble_rows_param_0[{{[0-9]+}}]
 // WIDE: ld.global.v4.b32
 // WIDE: st.global.v4.b32
 
@@ -17,8 +17,8 @@
 // ONE: gpu.module
 
 // Updates of separate slices share a launch.
-// SHARED: gpu.launch_func @txKernels::@txKernel_move blocks
-// SHARED: gpu.func @txKernel_move
+// SHARED: gpu.launch_func @txKernels::@txKernel_gpu_assemble_rows blocks
+// SHARED: gpu.func @txKernel_gpu_assemble_rows
 
 // CHIP: .target sm_90
 // UNKNOWN: error: unknown chip 'sm_91': expected sm_75, sm_80

@@ -4,10 +4,11 @@
 // RUN: %{plan} --txplan-bind-results=device --txplan-place=device --txplan-bufferize \
 // RUN:   | tensor-opt --convert-txplan-to-runtime | tee %t.runtime | FileCheck %s --check-prefix=RUNTIME
 // RUN: tensor-opt %t.runtime --convert-txplan-to-gpu | tee %t.gpu | FileCheck %s --check-prefix=GPU
-// RUN: tensor-opt %t.gpu --txplan-emit-entry-points=target=cuda | tee %t.entry | FileCheck %s --check-prefix=ENTRY
+// RUN: tensor-opt %t.gpu --txplan-emit-entry-points=target=cuda | tee %t.entry | FileCheck %s --check-prefix=ENTRY \
+// RUN:   --implicit-check-not=tx.require --implicit-check-not=txplan.
 // RUN: tensor-opt %t.entry --tx-convert-kernels-to-nvvm | tee %t.nvvm | FileCheck %s --check-prefix=NVVM
 // RUN: tensor-opt %t.nvvm --tx-emulate-kernels | FileCheck %s --check-prefix=EMULATED --implicit-check-not=nvvm.
-// RUN: tensor-opt %t.nvvm --tx-embed-ptx | tee %t.ptx | FileCheck %s --check-prefix=PTX --implicit-check-not=gpu.
+// RUN: tensor-opt %t.nvvm --tx-embed-ptx | tee %t.ptx | FileCheck %s --check-prefix=PTX --implicit-check-not=' gpu.'
 // RUN: tensor-opt %t.ptx --tx-convert-host-to-llvm | FileCheck %s --check-prefix=LLVM --implicit-check-not=arith.
 
 // RUN: %{plan} --txplan-bind-results --txplan-place --txplan-bufferize --convert-txplan-to-runtime \
@@ -23,26 +24,25 @@
 // RUNTIME: txplan.assemble
 // RUNTIME: llvm.call @txMatrixRank(%arg0
 
-// GPU: gpu.launch_func @txKernels::@txKernel_move
-// GPU: gpu.func @txKernel_move(%arg0: !llvm.ptr {llvm.byval = {{.*}}}) kernel
+// GPU: gpu.launch_func @txKernels::@txKernel_gpu_assemble_rows
+// GPU: gpu.func @txKernel_gpu_assemble_rows(%arg0: !llvm.ptr {llvm.byval = {{.*}}}) kernel
 
-// ENTRY-NOT: {{tx.require|txplan.export|txplan.propagate}}
 // ENTRY: llvm.call @txFail
 // ENTRY-NEXT: return
 // ENTRY: llvm.mlir.global external constant @txModule
 
-// NVVM: llvm.func @txKernel_move(%arg0: !llvm.ptr {llvm.byval = {{.*}}, nvvm.grid_constant})
+// NVVM: llvm.func @txKernel_gpu_assemble_rows(%arg0: !llvm.ptr {llvm.byval = {{.*}}, nvvm.grid_constant})
 // EMULATED: llvm.call @txEmulatorAccess
 // PTX: llvm.call @txLaunchKernelWithShared(
-// PTX: .entry txKernel_move
+// PTX: .entry txKernel_gpu_assemble_rows
 // LLVM: llvm.func internal @txRun_main
 
 // CPU: llvm.call @txParallelFor
-// CPU: func.func private @txKernel_move
+// CPU: func.func private @txKernel_cpu_assemble_rows
 // CPU: llvm.store {{.*}} : vector<32xi8>
 
 // EARLY: error: 'txplan.assemble' op needs --convert-txplan-to-runtime first
-// LEFT: error:
+// LEFT: error: 'tx.concat' op cannot be lowered to the LLVM dialect
 func.func @main(%a: tensor<?x8xf32>, %b: tensor<?x8xf32>) -> tensor<i64> {
   %wide = tx.concat axis(1) %a, %b : (tensor<?x8xf32>, tensor<?x8xf32>) -> tensor<?x16xf32>
   %r = tx.matrix_rank %wide : (tensor<?x16xf32>) -> tensor<i64>

@@ -1,8 +1,9 @@
 # REQUIRES: numpy
 # UNSUPPORTED: target-reference
 # RUN: %python %s %target %S/Inputs/costs.mlir
-"""What an update costs does not grow with the tensor, nor compile time with a long chain."""
+"""What an update costs does not grow with the tensor, nor compile time steeply with a chain."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -46,8 +47,8 @@ for shape in [(40, 1), (40, 50)]:
         op = f"tx.put_along_axis axis(0) reduce({reduce}) {{all}} : {{signature}}"
         expected = cases.put(rows, indices, rows[:40], 0, reduce, True)
         batch.add(op, [rows, indices, rows[:40]], expected, dynamic=len(set(shape)) > 1)
-batch.check(target)
-
+# A table of all slots would take 8 bytes for each.
+assert batch.check(target, "--statistics")["peak scratch bytes"] < rows.size * 4
 
 # Scratch follows the indices and the destination, and not the 800 MB of updates.
 assert (
@@ -70,12 +71,17 @@ update = "tx.set_value %v into {old}[{n}] : tensor<i16> into !t"
 branch = "scf.if %c -> !t {{ %u = " + update + " scf.yield %u : !t }} "
 branch += "else {{ scf.yield {old} : !t }}"
 scatter = "tx.put_along_axis axis(0) {old}, %i{n}, %v : (!t, tensor<1xi32>, tensor<i16>) -> !t"
-for length, step in [(1500, update), (300, branch), (600, scatter)]:
+
+
+def time_chain(length, step):
+    """Processor time, which other work on the machine changes little."""
+    source, start = chain(length, index + "{new} = " + step), os.times().children_user
     expected = np.r_[[7] * length, x[length:]]
-    check(
-        "main",
-        [x, np.bool_(True)],
-        expected,
-        scratch=5 * length,
-        source=chain(length, index + "{new} = " + step),
-    )
+    check("main", [x, np.bool_(True)], expected, scratch=5 * length, source=source)
+    return os.times().children_user - start
+
+
+# Upstream's bufferization alone is cubic, and would take 64 times as long.
+for length, step in [(1200, update), (320, branch), (480, scatter)]:
+    short, long = time_chain(length // 4, step), time_chain(length, step)
+    assert long < 16 * short, (step, short, long)

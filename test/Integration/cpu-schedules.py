@@ -1,8 +1,6 @@
 # REQUIRES: numpy, target-cpu
 # RUN: %python %s
-"""Each of the CPU's schedules gives the right bits, with static and with dynamic shapes."""
-
-import subprocess
+"""The CPU chooses each schedule where it should, and its large cases give the right bits."""
 
 import numpy as np
 from harness import Batch, random_bits, run
@@ -37,46 +35,44 @@ STREAMED = [((4400,), (1031, 3, 1900))]
 # The number of threads sets the size of their bands.
 WIDE = [((2,), range(40001, 40041))]
 
-# The kernel for static shapes, and how to make its cases.
+# The schedule that is chosen, and how to make its cases.
 CASES = [
-    *(("interleave", concats, name, TINY) for name in ("i8", "f16", "f32", "f64")),
-    *(("move", concats, name, BANDS) for name in ("i8", "f32", "complex<f64>")),
-    ("move", concats, "f16", STREAMED),
-    ("move", concats, "f32", WIDE),
-    *(("move", fills, name) for name in ("i8", "f16", "complex<f64>")),
-    *(("transpose", blocks, name) for name in ("i8", "f16", "f32", "f64", "complex<f64>")),
-    ("transpose", transposes, "f32"),
-    ("scatter_by_line", scatter, "f32", "assign", (700, 300), (700, 400), 1),
-    ("scatter_by_line", scatter, "f32", "assign", (3001, 70), (3001, 9), 1),
-    ("scatter_by_line", scatter, "i16", "mean", (3, 50, 9000), (1, 50, 40), 2, ALONE),
-    ("scatter_by_line", scatter, "i8", "add", (600001, 1), (600001, 1), 1),
-    ("scatter_by_line", scatter, "f64", "mean", (50, 70), (2000, 70), 0, ALONE),
-    ("scatter_by_line", scatter, "f32", "add", (40,), (200000,), 0, ORDERED),
-    ("scatter_by_slot", scatter, "f32", "assign", (100, 67), (3000, 1), 0),
-    ("scatter_by_slot", scatter, "f32", "add", (2, 67), (3000, 1), 0, ORDERED),
-    ("scatter_by_slot", scatter, "i16", "mean", (2, 90, 5, 9), (1, 5000, 1, 1), 1, ALONE, True),
-    ("scatter_by_slot", scatter, "f64", "amin", (9000, 100), (1000, 1), 0, ALONE),
-    ("scatter_by_slot", scatter, "i32", "mul", (3, 40001), (5, 1), 0),
-    ("scatter_into_bins", scatter, "f32", "add", (40,), (200001,), 0, "", True),
+    *(("assemble.interleaved", concats, name, TINY) for name in ("i8", "f16", "f32", "f64")),
+    *(("assemble.rows", concats, name, BANDS) for name in ("i8", "f32", "complex<f64>")),
+    ("assemble.rows", concats, "f16", STREAMED),
+    ("assemble.rows", concats, "f32", WIDE),
+    *(("assemble.rows", fills, name) for name in ("i8", "f16", "complex<f64>")),
     *(
-        ("scatter_into_bins", scatter, name, "add", (7,), (800003,), 0)
+        ("assemble.transposed", blocks, name)
+        for name in ("i8", "f16", "f32", "f64", "complex<f64>")
+    ),
+    ("assemble.transposed", transposes, "f32"),
+    ("scatter.by-line", scatter, "f32", "assign", (700, 300), (700, 400), 1),
+    ("scatter.while-copying", scatter, "f32", "assign", (3001, 70), (3001, 9), 1),
+    ("scatter.while-copying", scatter, "i16", "mean", (3, 50, 9000), (1, 50, 40), 2, ALONE),
+    ("scatter.while-copying", scatter, "i8", "add", (600001, 1), (600001, 1), 1),
+    ("scatter.by-line", scatter, "f64", "mean", (50, 70), (2000, 70), 0, ALONE),
+    ("scatter.by-line", scatter, "f32", "add", (40,), (200000,), 0, ORDERED),
+    ("scatter.by-slot", scatter, "f32", "assign", (100, 67), (3000, 1), 0),
+    ("scatter.by-slot", scatter, "f32", "add", (2, 67), (3000, 1), 0, ORDERED),
+    ("scatter.by-slot", scatter, "i16", "mean", (2, 90, 5, 9), (1, 5000, 1, 1), 1, ALONE, True),
+    ("scatter.by-slot", scatter, "f64", "amin", (9000, 100), (1000, 1), 0, ALONE),
+    ("scatter.by-slot", scatter, "i32", "mul", (3, 40001), (5, 1), 0),
+    ("scatter.into-bins", scatter, "f32", "add", (40,), (200001,), 0, "", True),
+    *(
+        ("scatter.into-bins", scatter, name, "add", (7,), (800003,), 0)
         for name in ("i8", "i16", "i64", "f64")
     ),
-    ("scatter_into_bins", scatter, "i32", "add", (9, 2), (200003, 2), 0),
-    ("scatter_into_bins", scatter, "i64", "mean", (2, 3000), (2, 100000), 1),
-    ("scatter_into_bins", scatter, "f64", "amax", (5000, 1), (90000, 1), 0, ALONE),
+    ("scatter.into-bins", scatter, "i32", "add", (9, 2), (200003, 2), 0),
+    ("scatter.into-bins", scatter, "i64", "mean", (2, 3000), (2, 100000), 1),
+    ("scatter.into-bins", scatter, "f64", "amax", (5000, 1), (90000, 1), 0, ALONE),
 ]
-for kernel, make, name, *arguments in CASES:
-    print(kernel, name, arguments, flush=True)
+for schedule, make, name, *arguments in CASES:
+    print(schedule, name, arguments, flush=True)
     for dynamic in (True, False):
         batch = make(name, dynamic, *arguments)
         statistics = batch.check("cpu", "--max-threads=5", "--statistics")
-        # The bins are chosen at run time, and only with threads to spare.
-        assert kernel != "scatter_into_bins" or statistics["scratch allocations"], statistics
-    lowered = subprocess.check_output(
-        ["tensor-opt", "--tx-lower-to-cpu"], input=batch.program(), text=True
-    )
-    assert f"@txKernel_{kernel}" in lowered
+        assert f"kernels of cpu.{schedule}" in statistics, statistics
 
 # Some thread owns each bad index.
 for shape, index_shape in [((40, 64), (4000, 1)), ((40,), (200000,))]:

@@ -14,7 +14,12 @@ def find(folder, pattern):
     return {name for text in texts for name in re.findall(pattern, text)}
 
 
-kernels = find("lib/Conversion/TxPlanToGPU", r'launch\w*\(\s*"(\w+)"') | {"move", "compute"}
+kernels, folder = set(), Path(sys.argv[1], "lib/Codegen/GPU")
+rows = re.findall(r'TX_SCHEDULE\((\w+), \w+, "gpu.(.*?)"', (folder / "Schedules.def").read_text())
+for file, schedule in rows:
+    launch = r'launch\w*\(\s*(?:launcher,\s+\w+,\s+)?(?:"(\w+)"|\{\})'
+    for part in re.findall(launch, (folder / f"{file}.cpp").read_text()):
+        kernels.add(re.sub(r"\W", "_", f"{schedule} {part}".strip()))
 kernels |= find("runtime/cuda", r"TX_KERNEL\((\w+), GroupTable") | find(
     "runtime/cuda", r" X\((\w+)\)"
 )

@@ -20,7 +20,9 @@ assert rows["store requests"] == size // (32 * 16) and rows["shared requests"] =
 
 # Interleaved columns still leave in whole sectors.
 woven, size = count(schedules.concats("f32", False, [((8192,), (1, 1, 1))])), 8192 * 3 * 4
-assert woven["launches of txKernel_weave"] == 1 and woven["store sectors"] == size // SECTOR, woven
+assert woven["kernels of gpu.assemble.woven"] == 1 and woven["store sectors"] == size // SECTOR, (
+    woven
+)
 
 # A transpose is coalesced on both sides, and its padding avoids every conflict.
 x, batch = random_bits(np.random.default_rng(1), (256, 128), "f32"), Batch()

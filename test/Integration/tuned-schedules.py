@@ -1,9 +1,8 @@
 # REQUIRES: numpy
 # UNSUPPORTED: target-reference
 # RUN: %python %s %target
-"""Each tuned schedule gives the right bits, with static and with dynamic shapes."""
+"""At the sizes from which a GPU chooses them, the schedules give the right bits."""
 
-import subprocess
 import sys
 
 from harness import newest_chip, own_share
@@ -16,8 +15,3 @@ for kernel, make, name, *arguments in own_share(MOVES + SCATTERS):
     for dynamic in (True, False):
         batch = make(name, dynamic, *arguments)
         batch.check(target, *flags)
-    if target == "cuda-emulated":
-        lowered = subprocess.check_output(
-            ["tensor-opt", "--tx-lower-to-gpu"], input=batch.program(), text=True
-        )
-        assert f"@txKernel_{kernel}" in lowered

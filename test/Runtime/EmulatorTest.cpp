@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Program.h"
-#include "core/Context.h"
+#include "api/Context.h"
 
 using namespace tensorx::test;
 using namespace tensorx::runtime;

@@ -11,6 +11,8 @@
 
 using namespace tensorx::test;
 using tensorx::runtime::ThreadPool;
+using tensorx::runtime::Threshold;
+using tensorx::runtime::Thresholds;
 
 TX_TEST_ON_EACH_TARGET(Threads);
 
@@ -58,11 +60,12 @@ func.func @main(%x: !t, %i: tensor<1xi32>) -> !t {
 }
 
 TEST(ThreadPool, CoversARangeOnceAndPassesOnAFailure) {
-  ThreadPool pool(5);
+  Thresholds thresholds;
+  ThreadPool pool(5, thresholds);
   for (int64_t shares : {0, 3, 9, 2}) {
     Numbers visits(103);
     int used =
-        pool.run(103, shares * ThreadPool::kMinBytesPerThread,
+        pool.run(103, shares * thresholds[Threshold::MinBytesPerThread],
                  [&](int64_t begin, int64_t end) {
                    for (int64_t position = begin; position < end; ++position)
                      ++visits[position];

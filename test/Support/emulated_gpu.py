@@ -12,7 +12,7 @@ from tensorx import _native
 from tensorx._forms import ELEMENTS
 
 _native.emulate()
-CODES = {name: code for code, (_, name) in ELEMENTS.items()}
+CODES = {name: code for code, name in ELEMENTS.items()}
 DLPACK_CUDA = 2
 thread = threading.local()
 free_blocks = collections.defaultdict(list)

@@ -41,8 +41,8 @@ def ranks(name, rows, columns):
 GENERATED = [
     *schedules.MOVES,
     *schedules.SCATTERS,
-    ("compute", sums, "f32"),
-    *(("scatter_combine", last_of_odd, name, "add") for name in ("i8", "f16", "bf16")),
+    ("assemble_rows", sums, "f32"),
+    *(("scatter_by_update_combine", last_of_odd, name, "add") for name in ("i8", "f16", "bf16")),
 ]
 # The sides at which no GPU's shared memory holds a matrix, and at which one block is too slow.
 SIDES = {
@@ -75,7 +75,7 @@ def check(target, name):
     kernel, make = CASES[name]
     statistics = make().check(target, harness.newest_chip(target), "--statistics")
     matches = (
-        re.fullmatch(r"launches of (?:txKernel_)?(\w+?)(?:_\d+)?", key) for key in statistics
+        re.fullmatch(r"launches of (?:txKernel_gpu_)?(\w+?)(?:_\d+)?", key) for key in statistics
     )
     launched = {match[1] for match in matches if match}
     assert kernel in launched or (launched and not kernel), (

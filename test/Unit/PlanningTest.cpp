@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/ArgumentTable.h"
+#include "Codegen/Host/ArgumentTable.h"
 #include "gtest/gtest.h"
 
 #include <random>
@@ -58,8 +58,10 @@ TEST(LoopNest, CollapsingKeepsEveryPointAndMergesAllItCan) {
 
 TEST(ArgumentTable, HoldsOnlyWhatDiffersBetweenJobs) {
   SmallVector<Job, 0> jobs;
-  for (int64_t job = 0; job < 100; ++job)
-    jobs.push_back({{{job, 7}, {{8, {4, job % 2}}}}, {3}});
+  for (int64_t job = 0; job < 100; ++job) {
+    jobs.push_back({{{job, 7}, {{8, {4, job % 2}}}}});
+    jobs.back().set("same", 3);
+  }
   EXPECT_EQ(ArgumentTable(jobs).getNumWords(), 200);
   EXPECT_EQ(ArgumentTable(jobs.front()).getNumWords(), 0);
 }

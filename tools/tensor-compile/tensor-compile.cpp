@@ -6,6 +6,7 @@
 
 #include "Header.h"
 #include "Link.h"
+#include "SchedulingFlags.h"
 #include "Tools.h"
 #include "tensorx/Execution/SourceFile.h"
 #include "tensorx/Support/Array.h"
@@ -50,10 +51,7 @@ struct Flags {
       cl::desc("The oldest CPU to run on, such as x86-64-v3, or native "
                "(default: generic)"),
       cl::init("generic"), cl::cat(category)};
-  cl::opt<bool> fullRankSolver{
-      "full-rank-solver",
-      cl::desc("Compute every singular value for matrix_rank"),
-      cl::cat(category)};
+  SchedulingFlags scheduling{category};
   cl::opt<std::string> compiler{
       "cc",
       cl::desc("The C compiler that links (default: " TENSORX_C_COMPILER ")"),
@@ -98,9 +96,13 @@ static int compile(ModuleOp module, const Flags &flags, StringRef tool) {
   StringRef name = getStem(flags.library);
   name.consume_front("lib");
   Header header(module, flags.prefix.empty() ? name : flags.prefix);
-  FailureOr<ObjectFiles> objects = compileToObjects(
-      module, {flags.target, flags.chip, "", true, flags.fullRankSolver},
-      {flags.cpu, header.getModuleSymbol()});
+  FailureOr<LoweringOptions> options =
+      flags.scheduling.get(flags.target, *module.getContext());
+  if (failed(options))
+    return 1;
+  options->chip = flags.chip;
+  FailureOr<ObjectFiles> objects =
+      compileToObjects(module, *options, {flags.cpu, header.getModuleSymbol()});
   if (failed(objects))
     return 1;
   if (llvm::Error error = writeLibrary(*objects, header, flags, tool))

@@ -12,6 +12,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "tensorx/Codegen/Passes.h"
 #include "tensorx/InitAll.h"
 #include "tensorx/Support/Tool.h"
 #include "llvm/Support/InitLLVM.h"
@@ -26,6 +27,8 @@ static constexpr StringRef kShownOptions[] = {
     "dump-pass-pipeline",
     "emit-bytecode",
     "list-passes",
+    "list-schedules",
+    "list-thresholds",
     "load-dialect-plugin",
     "load-pass-plugin",
     "mlir-disable-threading",
@@ -42,6 +45,7 @@ static constexpr StringRef kShownOptions[] = {
     "mlir-timing",
     "o",
     "pass-pipeline",
+    "remarks-filter",
     "run-reproducer",
     "show-dialects",
     "split-input-file",
@@ -64,11 +68,22 @@ int tensorx::tools::tensorOpt(int argc, char **argv) {
                                  cl::init("-"));
   cl::opt<std::string> outputPath("o", cl::desc("Output file"),
                                   cl::value_desc("filename"), cl::init("-"));
+  cl::opt<bool> listsSchedules(
+      "list-schedules", cl::desc("Print each schedule, and when it is chosen"));
+  cl::opt<bool> listsThresholds("list-thresholds",
+                                cl::desc("Print the tuning table"));
   std::string overview =
       registerCLIOptions("TensorX optimizer driver\n", registry);
   tx::hideOptions(kShownOptions);
   if (llvm::Error error = tx::parseCommandLine(argc, argv, overview))
     return tx::reportError(std::move(error));
+
+  if (listsSchedules)
+    tx::listSchedules(llvm::outs());
+  if (listsThresholds)
+    tx::listThresholds(llvm::outs());
+  if (listsSchedules || listsThresholds)
+    return 0;
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   // Upstream names a wrong pass option, but does not call it an error.

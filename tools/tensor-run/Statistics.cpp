@@ -6,13 +6,14 @@
 
 #include "Statistics.h"
 
-#include "core/Context.h"
+#include "api/Context.h"
 #include "emulator/Emulator.h"
 
 using namespace mlir;
 namespace emulator = tensorx::runtime::emulator;
 
-void tx::startStatistics(const TxContext &context) {
+void tx::startStatistics(TxContext &context) {
+  context.schedules.counts.emplace();
   if (context.options.target == TxTargetCudaEmulated)
     emulator::startCountingTraffic();
 }
@@ -30,6 +31,8 @@ std::string tx::finishStatistics(const TxContext &context) {
   add("transfers", statistics.transfers);
   add("transferred bytes", statistics.transferredBytes);
   add("solver calls", statistics.solverCalls);
+  for (const auto &[name, count] : *context.schedules.counts)
+    add("kernels of " + name, count);
   if (context.device)
     for (const auto &[name, count] : context.device->countLaunchesByKernel())
       add("launches of " + name, count);

@@ -13,7 +13,7 @@
 
 namespace mlir::tx {
 
-void startStatistics(const TxContext &context);
+void startStatistics(TxContext &context);
 /// A line of `name: count` for each.
 std::string finishStatistics(const TxContext &context);
 

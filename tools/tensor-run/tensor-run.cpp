@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "SchedulingFlags.h"
 #include "Statistics.h"
 #include "Tools.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -63,10 +64,7 @@ struct Flags {
   cl::opt<bool> simplify{"simplify",
                          cl::desc("Canonicalize and fuse (default: true)"),
                          cl::init(true), cl::cat(category)};
-  cl::opt<bool> fullRankSolver{
-      "full-rank-solver",
-      cl::desc("Compute every singular value for matrix_rank"),
-      cl::cat(category)};
+  SchedulingFlags scheduling{category};
   cl::opt<bool> statistics{
       "statistics",
       cl::desc("Print the kernels, allocations and solver calls of the run, "
@@ -218,6 +216,8 @@ static int run(ModuleOp module, const Flags &flags) {
   if (flags.target == RunTarget::Reference) {
     if (flags.benchmark)
       return finish(makeError("--benchmark needs a target that compiles"));
+    if (!flags.scheduling.forcedSchedule.empty())
+      return finish(makeError("--force-schedule needs a target that compiles"));
     auto results = reference::interpret(*entry, *arguments);
     return finish(results ? emitResults(*results, flags) : results.takeError());
   }
@@ -225,9 +225,15 @@ static int run(ModuleOp module, const Flags &flags) {
   Target target = flags.target == RunTarget::Cpu    ? Target::Cpu
                   : flags.target == RunTarget::Cuda ? Target::Cuda
                                                     : Target::CudaEmulated;
+  FailureOr<LoweringOptions> options =
+      flags.scheduling.get(target, *module.getContext());
+  if (failed(options))
+    return 1;
+  options->chip = flags.chip;
+  options->simplify = flags.simplify;
   auto start = std::chrono::steady_clock::now();
-  std::unique_ptr<CompiledModule> compiled = CompiledModule::compile(
-      module, {target, flags.chip, "", flags.simplify, flags.fullRankSolver});
+  std::unique_ptr<CompiledModule> compiled =
+      CompiledModule::compile(module, *options);
   if (!compiled)
     return 1;
   return finish(runCompiled(*compiled->getFunction(entry->getName()),

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/LLVMLowering.h"
+#include "Codegen/Kernel/LLVMLowering.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"

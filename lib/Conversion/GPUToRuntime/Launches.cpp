@@ -6,7 +6,7 @@
 
 #include "GPUToRuntime/Launches.h"
 
-#include "Common/Elements.h"
+#include "Codegen/Kernel/Elements.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;

@@ -7,8 +7,8 @@
 #ifndef TENSORX_LIB_CONVERSION_GPUTORUNTIME_LAUNCHES_H
 #define TENSORX_LIB_CONVERSION_GPUTORUNTIME_LAUNCHES_H
 
-#include "Common/Elements.h"
-#include "Common/HostModule.h"
+#include "Codegen/Host/HostModule.h"
+#include "Codegen/Kernel/Elements.h"
 
 namespace mlir::tx {
 

@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/Elements.h"
-#include "Common/HostModule.h"
-#include "Common/LLVMLowering.h"
+#include "Codegen/Host/HostModule.h"
+#include "Codegen/Host/Tuning.h"
+#include "Codegen/Kernel/Elements.h"
+#include "Codegen/Kernel/LLVMLowering.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -130,6 +131,8 @@ struct EmitEntryPoints : impl::EmitEntryPointsPassBase<EmitEntryPoints> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(detachTuning(getOperation())))
+      return signalPassFailure();
     HostModule host(getOperation());
     ImplicitLocOpBuilder b(getOperation().getLoc(), &getContext());
     LLVMTypeConverter converter(&getContext());

@@ -8,8 +8,8 @@
 // are collapsed. Its indices and values are first laid out like the destination
 // with the batch in place of those dimensions, and then collapsed likewise.
 
-#include "Common/TensorBuilders.h"
 #include "TensorToTx/Raising.h"
+#include "tensorx/Dialect/Tx/Utils/TensorBuilders.h"
 
 using namespace mlir;
 using namespace mlir::tx;

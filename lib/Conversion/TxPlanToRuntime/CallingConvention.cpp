@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/Elements.h"
+#include "Codegen/Kernel/Elements.h"
 #include "TxPlanToRuntime/Lowering.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -23,11 +23,16 @@ static constexpr int64_t kStridesWord = offsetof(DLTensor, strides) / 8;
 static_assert(offsetof(DLTensor, dtype) == offsetof(DLTensor, ndim) + 4);
 
 Value tx::createView(ImplicitLocOpBuilder &b, MemRefType type,
-                     const StridedView &view) {
+                     const StridedView &view, Attribute origin) {
   Value address = view.address.materialize(b);
   SmallVector<Value> sizes = materialize(b, view.sizes);
   return txplan::ViewOp::create(b, type, address, sizes,
-                                materialize(b, view.strides));
+                                materialize(b, view.strides), origin);
+}
+
+Value tx::createBuffer(ImplicitLocOpBuilder &b, MemRefType type,
+                       const StridedView &view) {
+  return createView(b, type, view, DistinctAttr::create(b.getUnitAttr()));
 }
 
 Value tx::storeDLTensor(ImplicitLocOpBuilder &b, Value frame, int64_t word,
@@ -85,7 +90,7 @@ struct TensorReader {
         type.getLayout().isIdentity()
             ? getContiguousStrides(sizes)
             : complete(Shape(sizes.size(), Index::unknown()), kStridesWord);
-    return createView(b, type, {getAddress(), sizes, strides});
+    return createBuffer(b, type, {getAddress(), sizes, strides});
   }
 
   /// A shape function asks its tensors for nothing but their extents.

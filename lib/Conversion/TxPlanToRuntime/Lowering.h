@@ -7,8 +7,8 @@
 #ifndef TENSORX_LIB_CONVERSION_TXPLANTORUNTIME_LOWERING_H
 #define TENSORX_LIB_CONVERSION_TXPLANTORUNTIME_LOWERING_H
 
-#include "Common/HostModule.h"
-#include "Common/LoopNest.h"
+#include "Codegen/Host/HostModule.h"
+#include "Codegen/Kernel/LoopNest.h"
 
 namespace mlir::tx {
 
@@ -22,8 +22,12 @@ Value storeDLTensor(ImplicitLocOpBuilder &b, Value frame, int64_t word,
 inline constexpr int64_t kDLTensorWords =
     sizeof(DLTensor) / 8 + 2 * TX_MAX_RANK;
 
+/// A view into the buffer that `origin` names, if that is known.
 Value createView(ImplicitLocOpBuilder &b, MemRefType type,
-                 const StridedView &view);
+                 const StridedView &view, Attribute origin);
+/// A view of an argument, a result, an allocation or a constant.
+Value createBuffer(ImplicitLocOpBuilder &b, MemRefType type,
+                   const StridedView &view);
 
 /// Rewrites the pieces of `op` that read from the other side of the bus.
 void lowerTransfers(ImplicitLocOpBuilder &b, HostModule &host,

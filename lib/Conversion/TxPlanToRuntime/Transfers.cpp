@@ -8,7 +8,7 @@
 // Any other is packed where it lives, crosses through pinned memory, and is
 // read from there. Either way, only the selected bytes cross.
 
-#include "Common/Elements.h"
+#include "Codegen/Kernel/Elements.h"
 #include "TxPlanToRuntime/Lowering.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 
@@ -95,8 +95,8 @@ private:
       auto memref =
           MemRefType::get(SmallVector<int64_t>(numLoops, ShapedType::kDynamic),
                           type, AffineMap(), b.getAttr<MemoryAttr>(side));
-      return createView(b, memref,
-                        {buffers.back(), sizes, getContiguousStrides(sizes)});
+      return createBuffer(b, memref,
+                          {buffers.back(), sizes, getContiguousStrides(sizes)});
     };
     Value there = allocate(getMemory(source.buffer)), here = allocate(memory);
     createAssemble(b, there,

@@ -4,12 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/Elements.h"
+#include "Codegen/Host/Selector.h"
 #include "TxPlanToRuntime/Lowering.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Remarks.h"
 #include "tensorx/Conversion/Passes.h"
 #include "tensorx/Dialect/Tx/IR/ShapeContext.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
@@ -32,8 +33,22 @@ namespace {
 class RuntimeLowering {
 public:
   RuntimeLowering(HostModule &host, bool fullRankSolver)
-      : host(host), fullRankSolver(fullRankSolver),
+      : host(host), tuning(Tuning::getAttached(host.getModule())),
+        fullRankSolver(fullRankSolver),
         b(host.getModule().getLoc(), host.getModule().getContext()) {}
+
+  /// Hands the runtime its part of the tuning, at the start of each call.
+  void emitTuning(Operation *body) {
+    b.setInsertionPointToStart(&body->getRegion(0).front());
+    b.setLoc(body->getLoc());
+    if (!tuning.forcedSchedule.empty())
+      host.callForStatus(b, "txForceSchedule",
+                         host.addString(b, tuning.forcedSchedule));
+    tuning.forEachOfRuntime([&](StringRef name, int64_t value) {
+      host.callForStatus(b, "txSetThreshold",
+                         {host.addString(b, name), toWord(b, value)});
+    });
+  }
 
   void visit(Operation *op) {
     b.setInsertionPoint(op);
@@ -54,8 +69,8 @@ private:
 
   void replaceByContiguous(Operation *op, const Index &address,
                            const Shape &sizes) {
-    replace(op, createView(b, cast<MemRefType>(op->getResult(0).getType()),
-                           {address, sizes, getContiguousStrides(sizes)}));
+    replace(op, createBuffer(b, cast<MemRefType>(op->getResult(0).getType()),
+                             {address, sizes, getContiguousStrides(sizes)}));
   }
 
   Index getAddress(Value buffer) {
@@ -105,6 +120,9 @@ private:
   }
 
   void lower(memref::ExtractAlignedPointerAsIndexOp op) {
+    for (Operation *user : op->getUsers())
+      if (auto view = dyn_cast<txplan::ViewOp>(user))
+        view.setOriginAttr(txplan::getOrigin(op.getSource()));
     replace(op, getAddress(op.getSource()).materialize(b));
   }
 
@@ -122,7 +140,8 @@ private:
         stride = stride * view.sizes[dim];
       }
     }
-    replace(op, createView(b, op.getType(), view));
+    replace(op,
+            createView(b, op.getType(), view, txplan::getOrigin(op.getSrc())));
   }
 
   void lower(memref::CollapseShapeOp op) {
@@ -139,7 +158,8 @@ private:
     }
     if (op.getType().getLayout().isIdentity())
       view.strides = getContiguousStrides(view.sizes);
-    replace(op, createView(b, op.getType(), view));
+    replace(op,
+            createView(b, op.getType(), view, txplan::getOrigin(op.getSrc())));
   }
 
   void lower(txplan::ConstantOp op) {
@@ -175,12 +195,26 @@ private:
                                       (fullRankSolver ? TxRankFullSolver : 0)));
     arguments.push_back(host.addString(b, describeLocation(op.getLoc())));
     host.call(b, "txMatrixRank", arguments);
+    noteRankSchedules(op);
     op.erase();
+  }
+
+  void noteRankSchedules(txplan::RankOp op) {
+    StringRef family = txplan::getMemory(op.getDest()) == txplan::Memory::Host
+                           ? "cpu.rank"
+                           : "gpu.rank";
+    if (tuning.forcedSchedule.starts_with(family))
+      markForcedAsUsed(host.getModule());
+    remark::passed(op.getLoc(),
+                   remark::RemarkOpts::name(family).category(kScheduleRemarks))
+        << remark::reason(
+               "the runtime chooses at each call, as --statistics shows");
   }
 
   void lower(txplan::AssembleOp op) { lowerTransfers(b, host, op); }
 
   HostModule &host;
+  Tuning tuning;
   bool fullRankSolver;
   ImplicitLocOpBuilder b;
 };
@@ -204,6 +238,7 @@ struct ConvertTxPlanToRuntime
         return signalPassFailure();
       RuntimeLowering lowering(host, fullRankSolver);
       body->walk([&](Operation *nested) { lowering.visit(nested); });
+      lowering.emitTuning(body);
     }
   }
 };

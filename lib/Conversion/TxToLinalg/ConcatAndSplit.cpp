@@ -26,7 +26,7 @@ static Value insertParts(ImplicitLocOpBuilder &b, ArrayRef<Part> parts,
   Index offset = 0;
   for (const Part &part : parts) {
     sizes[axis] = part.extent;
-    Window window = Window::along(axis, offset, sizes);
+    TensorSlice window = TensorSlice::along(axis, offset, sizes);
     result = emitWhere(b, window.isUsableIn(result), result, [&] {
       return window.insert(b, emitCast(b, part.tensor, window.getType(result)),
                            result);
@@ -77,7 +77,7 @@ SmallVector<Value> tx::lowerSplit(ImplicitLocOpBuilder &b, SplitOp op,
   Index offset = 0;
   for (auto [shape, resultType] : llvm::zip(shapes, op.getResultTypes())) {
     Type type = resultType;
-    Window window = Window::along(axis, offset, shape);
+    TensorSlice window = TensorSlice::along(axis, offset, shape);
     auto extract = [&] {
       return emitCast(b, window.extract(b, op.getInput()), type);
     };

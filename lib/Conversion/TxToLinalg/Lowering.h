@@ -7,9 +7,9 @@
 #ifndef TENSORX_LIB_CONVERSION_TXTOLINALG_LOWERING_H
 #define TENSORX_LIB_CONVERSION_TXTOLINALG_LOWERING_H
 
-#include "Common/TensorBuilders.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "tensorx/Dialect/Tx/IR/ShapeRules.h"
+#include "tensorx/Dialect/Tx/Utils/TensorBuilders.h"
 
 namespace mlir::tx {
 

@@ -6,7 +6,7 @@
 
 // Loops and not `linalg`, since the order of updates to one slot matters.
 
-#include "Common/Reducer.h"
+#include "Codegen/Kernel/Reducer.h"
 #include "TxToLinalg/Lowering.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

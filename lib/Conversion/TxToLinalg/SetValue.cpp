@@ -23,8 +23,8 @@ struct Read {
 } // namespace
 
 /// The selected elements, from the lowest coordinate up.
-static Window getWindow(const Selection &selection) {
-  Window window;
+static TensorSlice getWindow(const Selection &selection) {
+  TensorSlice window;
   for (const Selection::Range &range : selection.ranges) {
     Index size = range.selectedDim ? selection.shape[*range.selectedDim] : 1;
     Index step = range.selectedDim ? range.step : 1;
@@ -109,7 +109,7 @@ Value tx::lowerSetValue(ImplicitLocOpBuilder &b, SetValueOp op,
   // An empty value fits only an empty selection.
   if (llvm::any_of(extents, [](const Index &extent) { return extent.is(0); }))
     return dest;
-  Window window = getWindow(selection);
+  TensorSlice window = getWindow(selection);
   return emitWhere(b, checks.allHold() & window.isUsableIn(dest), dest, [&] {
     SmallVector<Read> reads = getReads(selection, extents);
     if (fillsWindow(value, reads, window.getType(dest)))

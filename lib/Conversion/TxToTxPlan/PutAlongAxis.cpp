@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/Reducer.h"
+#include "Codegen/Kernel/Reducer.h"
 #include "TxToTxPlan/Planner.h"
 
 using namespace mlir;

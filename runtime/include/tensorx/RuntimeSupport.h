@@ -79,6 +79,15 @@ TxStatus txDeviceConstant(TxContext *context, const TxBlob *blob,
 
 TxStatus txKernelStatus(TxContext *context, int64_t memory, void **address);
 
+/// Since version 3. The kernels from here on count for the schedule `name`.
+TxStatus txBeginSchedule(TxContext *context, const char *name);
+/// Since version 3. Has the call fail if the schedule `name` runs nowhere in
+/// it. One of matrix_rank is also chosen wherever it is legal.
+TxStatus txForceSchedule(TxContext *context, const char *name);
+/// Since version 3. Sets a threshold for the rest of the call. No result
+/// depends on one, so a name that this runtime lacks is ignored.
+TxStatus txSetThreshold(TxContext *context, const char *name, int64_t value);
+
 /// Runs `kernel` over `[0, count)`, on threads if `bytes` make that worthwhile.
 TxStatus txParallelFor(TxContext *context,
                        void (*kernel)(const void *table, int64_t begin,

@@ -83,7 +83,7 @@ Index operator<<(const Index &lhs, const Index &rhs);
 Index operator>>(const Index &lhs, const Index &rhs);
 Index ceilDiv(const Index &lhs, const Index &rhs);
 Index roundUp(const Index &number, const Index &multiple);
-/// These need a positive number.
+/// These need a positive number, and for an SSA value the `math` dialect.
 Index ceilLog2(const Index &number);
 Index powerOfTwoCeil(const Index &number);
 Index powerOfTwoFloor(const Index &number);

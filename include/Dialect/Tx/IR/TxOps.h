@@ -16,20 +16,15 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "tensorx/Dialect/Tx/IR/Subscript.h"
+#include "tensorx/Support/Storage.h"
 
 namespace mlir::tx {
 
-inline constexpr int64_t kMaxRank = 16;
 /// The most inputs of a concat, and the most results of a split.
 inline constexpr int64_t kMaxParts = 16384;
-/// A tensor's size stays below this, with empty dimensions counted as 1.
-inline constexpr int64_t kMaxBytes = int64_t(1) << 62;
 
 /// Whether `type` is one of the 14 element types.
 bool isSupportedElementType(Type type);
-
-/// The bytes that one element takes in memory: 1 for `i1`, 8 for `index`.
-int64_t getStorageBytes(Type elementType);
 
 } // namespace mlir::tx
 

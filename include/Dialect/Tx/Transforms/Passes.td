@@ -51,8 +51,9 @@ def VerifySupportedPass : Pass<"tx-verify-supported", "::mlir::ModuleOp"> {
 def InlineCallsPass : Pass<"tx-inline-calls", "::mlir::ModuleOp"> {
   let summary = "Inline every call, and drop private functions";
   let description = [{
-    Leaves self-contained public functions. Unlike `--inline`, it folds nothing,
-    because a fold can erase a shape error before its guard exists.
+    Leaves self-contained public functions. It is `--inline="default-pipeline="`,
+    after a check that they can be compiled. The default pipeline would fold,
+    and a fold can erase a shape error before its guard exists.
   }];
 }
 

@@ -21,10 +21,17 @@
 #define GET_ATTRDEF_CLASSES
 #include "tensorx/Dialect/TxPlan/IR/TxPlanAttrs.h.inc"
 
+#include "tensorx/Dialect/TxPlan/IR/TxPlanInterfaces.h.inc"
+
 #define GET_OP_CLASSES
 #include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h.inc"
 
 namespace mlir::txplan {
+
+/// Marks an exported function of which some tensor is marked to live on the
+/// host.
+inline constexpr StringLiteral kHasHostTensorsAttrName =
+    "txplan.has_host_tensors";
 
 /// The type that a scalar body sees for an element of `buffer`. It is signless,
 /// since `arith` takes no `ui8`.
@@ -32,6 +39,9 @@ Type getBodyType(Type buffer);
 
 /// Where a memref lives. One without a memory space is on the host.
 Memory getMemory(Value buffer);
+
+/// The `origin` of the `txplan.view` that `buffer` is, or else null.
+Attribute getOrigin(Value buffer);
 
 /// One argument or result of an exported function.
 struct Parameter {

@@ -12,9 +12,9 @@ include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
-include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "tensorx/Dialect/TxPlan/IR/TxPlanInterfaces.td"
 
 def TxPlan_Dialect : Dialect {
   let name = "txplan";
@@ -69,16 +69,16 @@ class TxPlan_Op<string mnemonic, list<Trait> traits = []>
 def TxPlan_Buffer : AnyTypeOf<[AnyRankedTensor, AnyMemRef]>;
 def TxPlan_Source : AnyTypeOf<[TxPlan_Buffer, Index]>;
 
-// Writes `dest`, and on tensors returns its new value.
-class TxPlan_WritingOp<string mnemonic, list<Trait> traits = []>
+// Writes `dest`, and on tensors returns its new value. `answers` has the
+// methods of PlanOpInterface whose defaults do not fit.
+class TxPlan_WritingOp<string mnemonic, code answers, list<Trait> traits = []>
     : TxPlan_Op<mnemonic, !listconcat(traits, [
-        AttrSizedOperandSegments, DestinationStyleOpInterface,
+        AttrSizedOperandSegments, PlanOpInterface,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])> {
   let results = (outs Optional<AnyRankedTensor>:$result);
-  let extraClassDeclaration = [{
+  let extraClassDeclaration = answers # [{
     ::mlir::MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
   }];
-  
   let extraClassDefinition = [{
     void $cppClass::getEffects(
         ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
@@ -90,7 +90,13 @@ class TxPlan_WritingOp<string mnemonic, list<Trait> traits = []>
 // Buffer deallocation takes several regions only from an op with this interface.
 defvar TxPlan_HasBodies = [DeclareOpInterfaceMethods<RegionBranchOpInterface>];
 
-def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", TxPlan_HasBodies> {
+def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", [{
+    bool computes();
+    bool transfersWindows() { return true; }
+    ::llvm::SmallVector<PieceAttr> getWindows() {
+      return ::llvm::to_vector(getPieces().getAsRange<PieceAttr>());
+    }
+  }], TxPlan_HasBodies> {
   let summary = "Writes disjoint windows of a destination";
   let description = [{
     Each piece takes its share of `sources` and `symbols`, and one of `bodies`.
@@ -111,7 +117,10 @@ def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", TxPlan_HasBodies> {
   let hasRegionVerifier = 1;
 }
 
-def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
+def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
+    bool getOverwrites() { return false; }
+    ::llvm::SmallVector<PieceAttr> getWindows() { return {getPiece()}; }
+  }], TxPlan_HasBodies> {
   let summary = "Combines values into slots that indices choose";
   let description = [{
     `piece` walks the `sources`. The first has the indices, and `update` maps
@@ -147,7 +156,10 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", TxPlan_HasBodies> {
   let hasRegionVerifier = 1;
 }
 
-def TxPlan_RankOp : TxPlan_WritingOp<"rank"> {
+def TxPlan_RankOp : TxPlan_WritingOp<"rank", [{
+    bool getOverwrites() { return true; }
+    bool isGenerated() { return false; }
+  }]> {
   let summary = "Calls the runtime's matrix_rank";
   let description = [{
     `tol` arrives here as an `atol` with `absolute` set, which makes a missing
@@ -202,12 +214,17 @@ def TxPlan_ConstantOp : TxPlan_Op<"constant", [Pure]> {
 
 def TxPlan_ViewOp : TxPlan_Op<"view", [Pure, AttrSizedOperandSegments]> {
   let summary = "A memref at an address";
+  let description = [{
+    `origin` names the argument, result, allocation or constant that it is a
+    view of, unless that depends on control flow. The runtime keeps what is
+    written apart from all else, so views of different origins do not conflict.
+  }];
   let arguments = (ins Index:$address, Variadic<Index>:$sizes,
-                       Variadic<Index>:$strides);
+                       Variadic<Index>:$strides, OptionalAttr<AnyAttr>:$origin);
   let results = (outs AnyMemRef:$result);
   let assemblyFormat = [{
-    $address `sizes` `[` $sizes `]` `strides` `[` $strides `]` attr-dict
-    `:` type($result)
+    $address `sizes` `[` $sizes `]` `strides` `[` $strides `]`
+    (`origin` `(` $origin^ `)`)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
 }

@@ -13,4 +13,5 @@ tensorx_add_library(TensorXTxDialect
   TxDialect.cpp
   TxOps.cpp
   UpstreamShapeRules.cpp
-  ZeroSizePatterns.cpp)
+  ZeroSizePatterns.cpp
+  LINK TensorXSupport)

@@ -7,6 +7,7 @@
 #include "tensorx/Dialect/Tx/IR/Index.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -127,15 +128,15 @@ Index tx::ceilDiv(const Index &lhs, const Index &rhs) {
   return (lhs + (rhs - 1)) / rhs;
 }
 
-/// The bits that `number` needs, by bisection, since `arith` cannot count them.
-static Index countBits(Index number) {
-  Index bits = 0;
-  for (int64_t shift = 32; shift > 0; shift /= 2) {
-    Index some = select((number >> shift) != 0, shift, 0);
-    number = number >> some;
-    bits = bits + some;
-  }
-  return bits + number;
+/// The bits that `number` needs.
+static Index countBits(const Index &number) {
+  if (std::optional<int64_t> constant = number.getConstant())
+    return llvm::bit_width<uint64_t>(*constant);
+  if (number.isUnknown())
+    return number;
+  ImplicitLocOpBuilder &b = *number.getBuilder();
+  Value zeros = math::CountLeadingZerosOp::create(b, number.materialize(b));
+  return 64 - Index(b, zeros);
 }
 
 Index tx::ceilLog2(const Index &number) { return countBits(number - 1); }

@@ -6,7 +6,6 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tensorx/Dialect/Tx/IR/ShapeRules.h"
-#include "llvm/ADT/SmallSet.h"
 
 using namespace mlir;
 using namespace mlir::tx;
@@ -61,22 +60,15 @@ PaddleSlice::verify(int64_t rank,
   if (starts.size() != axes.size() || ends.size() != axes.size() ||
       (!steps.empty() && steps.size() != axes.size()))
     return emitError() << "starts, ends and steps need one entry for each axis";
-  auto verifyAxes = [&](StringRef name, ArrayRef<int64_t> list,
-                        int64_t limit) -> LogicalResult {
-    llvm::SmallSet<int64_t, 8> seen;
-    for (int64_t axis : normalizeAxes(list, limit))
-      if (axis < 0 || axis >= limit || !seen.insert(axis).second)
-        return emitError() << name << " must be distinct, and lie in ["
-                           << -limit << ", " << limit << ")";
-    return success();
-  };
-  if (failed(verifyAxes("axes", axes, rank)) ||
-      failed(verifyAxes("decrease_axes", decreaseAxes, rank)))
-    return failure();
-  if (!llvm::is_sorted(noneAxes) || (!noneAxes.empty() && noneAxes.front() < 0))
-    return emitError() << "none_axes must be in order, and not negative";
+  SmallVector<int64_t> sliced = normalizeAxes(axes, rank);
+  for (int64_t axis : sliced)
+    if (axis < 0 || axis >= rank || llvm::count(sliced, axis) > 1)
+      return emitError() << "axes must be distinct, and lie in [" << -rank
+                         << ", " << rank << ")";
+  if (llvm::any_of(noneAxes, [](int64_t axis) { return axis < 0; }))
+    return emitError() << "none_axes must not be negative";
   for (int64_t axis : normalizeAxes(decreaseAxes, rank))
-    if (!llvm::is_contained(normalizeAxes(axes, rank), axis))
+    if (!llvm::is_contained(sliced, axis))
       return emitError() << "decrease_axes has " << axis
                          << ", but axes has not";
   return success();

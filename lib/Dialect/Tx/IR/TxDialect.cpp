@@ -33,14 +33,6 @@ bool tx::isSupportedElementType(Type type) {
              Float8E4M3FNType, Float8E5M2Type>(type);
 }
 
-int64_t tx::getStorageBytes(Type elementType) {
-  if (auto complex = dyn_cast<ComplexType>(elementType))
-    return 2 * getStorageBytes(complex.getElementType());
-  if (!elementType.isIntOrFloat())
-    return sizeof(int64_t);
-  return llvm::divideCeil(elementType.getIntOrFloatBitWidth(), 8);
-}
-
 namespace {
 struct TxInlinerInterface : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;

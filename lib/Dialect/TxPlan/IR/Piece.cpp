@@ -189,11 +189,8 @@ AssembleOp txplan::createCopy(ImplicitLocOpBuilder &b, Value source,
 }
 
 Value txplan::getOriginalDest(Value tensor) {
-  while (Operation *op = tensor.getDefiningOp()) {
-    if (!isa<AssembleOp, ScatterOp, RankOp>(op))
-      break;
-    tensor = cast<DestinationStyleOpInterface>(op).getDpsInitOperand(0)->get();
-  }
+  while (auto op = tensor.getDefiningOp<PlanOpInterface>())
+    tensor = op.getDest();
   return tensor;
 }
 

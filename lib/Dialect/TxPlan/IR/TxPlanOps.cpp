@@ -7,6 +7,7 @@
 #include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
@@ -17,6 +18,7 @@ using namespace mlir::txplan;
 
 #include "tensorx/Dialect/TxPlan/IR/TxPlanDialect.cpp.inc"
 #include "tensorx/Dialect/TxPlan/IR/TxPlanEnums.cpp.inc"
+#include "tensorx/Dialect/TxPlan/IR/TxPlanInterfaces.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "tensorx/Dialect/TxPlan/IR/TxPlanAttrs.cpp.inc"
@@ -43,6 +45,19 @@ Memory txplan::getMemory(Value buffer) {
   auto space = dyn_cast_or_null<MemoryAttr>(
       cast<MemRefType>(buffer.getType()).getMemorySpace());
   return space ? space.getValue() : Memory::Host;
+}
+
+Attribute txplan::getOrigin(Value buffer) {
+  while (auto castOp = buffer.getDefiningOp<memref::CastOp>())
+    buffer = castOp.getSource();
+  auto view = buffer.getDefiningOp<ViewOp>();
+  return view ? view.getOriginAttr() : nullptr;
+}
+
+SmallVector<Value> PlanOpInterface::getReads() {
+  return llvm::filter_to_vector<6>(getDpsInputs(), [](Value input) {
+    return isa<ShapedType>(input.getType());
+  });
 }
 
 static void
@@ -234,6 +249,12 @@ void AssembleOp::print(OpAsmPrinter &printer) {
   printer.decreaseIndent();
 }
 
+/// A fill has a body too, but that has no arguments.
+bool AssembleOp::computes() {
+  return llvm::any_of(getBodies(),
+                      [](Region &body) { return body.getNumArguments() > 0; });
+}
+
 LogicalResult AssembleOp::verifyRegions() {
   size_t numSources = 0, numSymbols = 0;
   for (PieceAttr piece : getPieces().getAsRange<PieceAttr>()) {
@@ -283,6 +304,8 @@ LogicalResult ScatterOp::verifyRegions() {
     return emitOpError("needs an update region, or one source of ") << element;
   if (!getCombiner().empty() && !getIdentity())
     return emitOpError("needs the identity of its combiner");
+  if (getResets() && !getIdentity())
+    return emitOpError("needs an identity to reset to");
   return failure(
       (!getUpdate().empty() &&
        failed(verifyBody(*this, getUpdate(), values, element))) ||

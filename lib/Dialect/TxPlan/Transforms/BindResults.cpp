@@ -47,9 +47,8 @@ static bool extendOnce(Chain &chain) {
     return false;
   Operation *op = result.getOwner();
   unsigned number = result.getResultNumber();
-  if (isa<AssembleOp, ScatterOp, RankOp>(op)) {
-    chain.entries = {
-        cast<DestinationStyleOpInterface>(op).getDpsInitOperand(0)};
+  if (auto writer = dyn_cast<PlanOpInterface>(op)) {
+    chain.entries = {&writer.getDestMutable()};
     return true;
   }
   if (isReshape(op)) {
@@ -231,7 +230,8 @@ private:
     Value address = memref::ExtractAlignedPointerAsIndexOp::create(b, buffer);
     return ViewOp::create(
         b, type.clone(cast<ShapedType>(tensor.getType()).getShape()), address,
-        tx::materialize(b, sizes), tx::materialize(b, strides));
+        tx::materialize(b, sizes), tx::materialize(b, strides),
+        /*origin=*/nullptr);
   }
 
   /// Whether a value for the host is computed from tensors on the device. Then
@@ -249,8 +249,8 @@ private:
         continue;
       producer->walk([&](Operation *op) {
         sources.insert_range(op->getOperands());
-        computes |= isa<ScatterOp, RankOp>(op) ||
-                    (isa<YieldOp>(op) && op->getBlock()->getNumArguments() > 0);
+        if (auto writer = dyn_cast<PlanOpInterface>(op))
+          computes |= writer.computes();
         if (auto wrapper = dyn_cast<bufferization::ToTensorOp>(op))
           readsDevice |= getMemory(wrapper.getBuffer()) == Memory::Device;
       });

@@ -37,9 +37,7 @@ struct WritingOpModel
 
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
                               const AnalysisState &) const {
-    auto assemble = dyn_cast<AssembleOp>(op);
-    bool overwrites = assemble ? assemble.getOverwrites() : isa<RankOp>(op);
-    return !overwrites || !isDest(op, operand);
+    return !cast<OpT>(op).getOverwrites() || !isDest(op, operand);
   }
 
   bool bufferizesToMemoryWrite(Operation *op, OpOperand &operand,

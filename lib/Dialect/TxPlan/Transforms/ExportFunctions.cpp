@@ -268,11 +268,14 @@ struct ExportFunctions : impl::ExportFunctionsPassBase<ExportFunctions> {
       function.getAllArgAttrs(parameters);
       function.getAllResultAttrs(parameters);
       OpBuilder builder(function);
-      ExportOp::create(builder, function.getLoc(), function.getName(),
-                       function.getFunctionType(),
-                       builder.getArrayAttr(SmallVector<Attribute>(
-                           parameters.begin(), parameters.end())),
-                       function.getName(), shapes.getValue());
+      auto op = ExportOp::create(builder, function.getLoc(), function.getName(),
+                                 function.getFunctionType(),
+                                 builder.getArrayAttr(SmallVector<Attribute>(
+                                     parameters.begin(), parameters.end())),
+                                 function.getName(), shapes.getValue());
+      for (const Parameter &parameter : getParameters(op))
+        if (isa<TensorType>(parameter.type) && parameter.memory == Memory::Host)
+          function->setAttr(kHasHostTensorsAttrName, builder.getUnitAttr());
       function.removeArgAttrsAttr();
       function.removeResAttrsAttr();
       function->setAttr(tx::kGuardedAttrName, builder.getUnitAttr());

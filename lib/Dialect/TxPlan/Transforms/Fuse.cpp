@@ -60,14 +60,12 @@ static bool isUpdatedBetween(Value tensor, Operation *from, Operation *to) {
 }
 
 /// Whether the reads of `producer` may happen at `consumer` instead.
-static bool canDelayReads(Operation *producer, Operation *consumer) {
-  auto assemble = dyn_cast<AssembleOp>(producer);
-  Value unread =
-      assemble && assemble.getOverwrites() ? assemble.getDest() : Value();
-  SmallVector<Value> read = llvm::filter_to_vector(
-      ValueRange(producer->getOperands()), [&](Value operand) {
-        return isa<TensorType>(operand.getType()) && operand != unread;
-      });
+static bool canDelayReads(PlanOpInterface producer, Operation *consumer) {
+  SmallVector<Value> read = producer.getReads();
+  if (producer.getOverwrites())
+    llvm::erase(read, producer.getDest());
+  else
+    read.push_back(producer.getDest());
   if (read.empty())
     return true;
   return producer->getBlock() == consumer->getBlock() &&
@@ -135,15 +133,6 @@ static void hoistAboveUpdate(AssembleOp op) {
         writer->getBlock() == op->getBlock() && writer->isBeforeInBlock(op))
       hoist(op, writer);
   }
-}
-
-/// The sources of a scatter cross the bus whole, where a slice would not.
-static bool usesTwoMemories(func::FuncOp function) {
-  auto op = dyn_cast_or_null<ExportOp>(function->getPrevNode());
-  return op && llvm::any_of(getParameters(op), [](const Parameter &parameter) {
-           return isa<TensorType>(parameter.type) &&
-                  parameter.memory == Memory::Host;
-         });
 }
 
 namespace {
@@ -231,7 +220,7 @@ private:
     if (!piece.isMove())
       return false;
     const Source &source = piece.sources.front();
-    auto producer = source.buffer.getDefiningOp<DestinationStyleOpInterface>();
+    auto producer = source.buffer.getDefiningOp<PlanOpInterface>();
     auto assemble = source.buffer.getDefiningOp<AssembleOp>();
     auto scatter = source.buffer.getDefiningOp<ScatterOp>();
     bool isSmall = scatter || (assemble && assemble.getPieces().size() <=
@@ -245,13 +234,13 @@ private:
     for (Piece &part : inner)
       part.dest = compose(piece.dest, part.dest, part.sizes.size());
     fused.insert(producer);
-    if (assemble && assemble.getOverwrites()) {
+    if (producer.getOverwrites()) {
       llvm::append_range(pending, llvm::reverse(inner));
       return true;
     }
     updates.emplace_back(producer, std::move(inner));
     pending.push_back(piece);
-    pending.back().sources.front().buffer = producer.getDpsInits()[0];
+    pending.back().sources.front().buffer = producer.getDest();
     return true;
   }
 
@@ -313,10 +302,11 @@ struct Fuse : impl::FusePassBase<Fuse> {
   void runOnOperation() override {
     // Producers come first, so each op reads ops that are already fused.
     SmallVector<Operation *> ops;
-    bool fusesScatters = !usesTwoMemories(getOperation());
-    getOperation().walk([&](Operation *op) {
-      if (op->getNumResults() > 0 &&
-          (isa<AssembleOp>(op) || (isa<ScatterOp>(op) && fusesScatters)))
+    // A fused source would cross the bus whole, where its slice would not.
+    bool mayTransfer = getOperation()->hasAttr(kHasHostTensorsAttrName);
+    getOperation().walk([&](PlanOpInterface op) {
+      if (op.hasPureTensorSemantics() &&
+          (op.transfersWindows() || !mayTransfer))
         ops.push_back(op);
     });
     for (Operation *op : ops)

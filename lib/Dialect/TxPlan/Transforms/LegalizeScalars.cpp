@@ -7,9 +7,9 @@
 #include "NarrowFloats.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "tensorx/Dialect/Tx/Utils/Integers.h"
 #include "tensorx/Dialect/TxPlan/IR/TxPlanOps.h"
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
-#include "tensorx/Support/Integers.h"
 
 namespace mlir::txplan {
 #define GEN_PASS_DEF_LEGALIZESCALARSPASS

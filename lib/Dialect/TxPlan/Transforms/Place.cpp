@@ -28,7 +28,7 @@ public:
       b.setLoc(op.getLoc());
       if (auto wrapper = dyn_cast<bufferization::ToTensorOp>(op))
         places[wrapper] = getMemory(wrapper.getBuffer());
-      else if (auto writer = dyn_cast<DestinationStyleOpInterface>(op))
+      else if (auto writer = dyn_cast<PlanOpInterface>(op))
         placeWriter(writer);
       else if (auto loop = dyn_cast<scf::ForOp>(op))
         placeLoop(loop);
@@ -97,14 +97,13 @@ private:
     return common.value_or(target);
   }
 
-  void placeWriter(DestinationStyleOpInterface op) {
+  void placeWriter(PlanOpInterface op) {
     SmallVector<OpOperand *> inputs = op.getDpsInputOperands();
-    Memory memory = settle(*op.getDpsInitOperand(0), getCommonPlace(inputs));
+    Memory memory = settle(op.getDestMutable(), getCommonPlace(inputs));
     for (OpOperand *input : inputs) {
       if (!isTensor(*input))
         continue;
-      // An assemble transfers only the windows that it reads.
-      if (isa<AssembleOp>(*op))
+      if (op.transfersWindows())
         settle(*input, memory);
       else
         moveTo(*input, memory);
@@ -145,9 +144,8 @@ private:
                    branch.elseYield().getOperands())) {
       // An update stays where its destination is, and the other side comes to
       // it.
-      auto update = second.getDefiningOp<AssembleOp>();
-      bool isUpdate = second.getDefiningOp<ScatterOp>() ||
-                      (update && !update.getOverwrites());
+      auto update = second.getDefiningOp<PlanOpInterface>();
+      bool isUpdate = update && !update.getOverwrites();
       auto known =
           places.find(isUpdate || !places.contains(first) ? second : first);
       Memory memory = known == places.end() ? target : known->second;

@@ -66,7 +66,7 @@ void txplan::mergeUpdateChains(Operation *root) {
 void txplan::cutUpdateChains(Block &block) {
   SmallVector<Value> updated;
   for (Operation &op : block)
-    if (isa<AssembleOp, ScatterOp, scf::ForOp, scf::IfOp>(op))
+    if (isa<PlanOpInterface, scf::ForOp, scf::IfOp>(op))
       llvm::copy_if(
           op.getResults(), std::back_inserter(updated),
           [](Value result) { return isa<TensorType>(result.getType()); });

@@ -1,0 +1,59 @@
+//===- Loops.h - The loops inside a kernel --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_LIB_CODEGEN_CPU_LOOPS_H
+#define TENSORX_LIB_CODEGEN_CPU_LOOPS_H
+
+#include "Codegen/CPU/TaskLauncher.h"
+#include "Codegen/Kernel/Formula.h"
+
+namespace mlir::tx {
+
+using PointBody = function_ref<void(const Cursor &)>;
+
+/// Whole rows of the two innermost loops of a nest, or a part of one row.
+struct Tile {
+  Cursor origin;
+  Loop rows, columns;
+};
+
+/// What all updates of `scatter` touch.
+inline Index countBytes(const Scatter &scatter) {
+  return scatter.nest.countPoints() * scatter.getRunBytes();
+}
+
+Cursor getOrigin(ImplicitLocOpBuilder &b, const LoopNest &nest);
+
+/// Covers the points `[begin, end)`, dividing only once for each tile.
+void forEachTile(ImplicitLocOpBuilder &b, const LoopNest &nest,
+                 const Index &begin, const Index &end,
+                 function_ref<void(const Tile &)> emitTile);
+
+void forEachPoint(ImplicitLocOpBuilder &b, const Cursor &start,
+                  const Loop &loop, PointBody emitPoint);
+/// For points of which none reads or writes what another writes. LLVM then
+/// vectorizes them for its target, with no checks for overlap.
+void forEachIndependentPoint(TaskLauncher &launcher, const Cursor &start,
+                             const Loop &loop, PointBody emitPoint);
+
+/// The strides with which each access of `formula` takes element after element.
+Shape getDenseStrides(const Formula &formula);
+
+/// Emits `emit` once for each guess at the dynamic strides of `loop`, and once
+/// for the rest. LLVM vectorizes a loop whose strides are constants.
+void specialize(ImplicitLocOpBuilder &b, const Loop &loop,
+                ArrayRef<Shape> guesses, function_ref<void(const Loop &)> emit);
+
+/// Lets LLVM check an index against `extent` with one comparison.
+void assumeNotNegative(ImplicitLocOpBuilder &b, const Index &extent);
+
+/// Asks for the `bytes` from `access` on, which will soon be needed.
+void emitPrefetch(ImplicitLocOpBuilder &b, const Cursor &start, unsigned access,
+                  const Index &bytes);
+
+} // namespace mlir::tx
+
+#endif // TENSORX_LIB_CODEGEN_CPU_LOOPS_H

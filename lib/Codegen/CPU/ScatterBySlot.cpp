@@ -1,0 +1,254 @@
+//===- ScatterBySlot.cpp - A scatter whose threads own ranges of slots ----===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Here an update is a whole row: all that follows the axis, and shares one
+// index. Where lines are too few for the threads, each thread reads all indices
+// of a line and takes only the updates of its own slots, so these still combine
+// in order. It lists them first, which takes no branch, and tells it which rows
+// to fetch ahead. For single elements, the list would cost more than it saves.
+
+#include "Codegen/CPU/Schedules.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+/// The indices that are read at a time.
+static constexpr int64_t kBatch = 1024;
+
+namespace {
+/// One thread's part of a line.
+struct Part {
+  Cursor line;
+  Loop along, row;
+  /// The first and the last part also own the bad indices on their side.
+  Index firstSlot, lastSlot;
+};
+
+class SlotKernel {
+public:
+  /// `counts` is a table with a word for each row.
+  SlotKernel(TaskLauncher &launcher, const Scatter &scatter,
+             std::optional<unsigned> counts, Part part)
+      : launcher(launcher), b(launcher.b), scatter(scatter), counts(counts),
+        part(std::move(part)),
+        list(toPointer(b, launcher.allocateOnStack(kBatch * sizeof(int64_t)))) {
+  }
+
+  void emit() const {
+    if (counts)
+      forEachUpdate(/*prefetches=*/false,
+                    [&](const Cursor &slot) { storeCount(slot, 0); });
+    forEachUpdate(/*prefetches=*/true,
+                  [&](const Cursor &slot) { emitUpdate(slot); });
+    if (!scatter.op.getFinish().empty())
+      forEachUpdate(/*prefetches=*/false,
+                    [&](const Cursor &slot) { emitFinish(slot); });
+  }
+
+private:
+  /// Unchecked.
+  Index loadSlot(const Cursor &at) const {
+    Index index = scatter.loadIndex(at);
+    return select(index < 0, index + scatter.getSlots().size, index);
+  }
+
+  /// Lists the part's updates among `[begin, end)`, and counts them.
+  Index listUpdates(const Index &begin, const Index &end) const {
+    auto emitTrip = [&](const Index &position, ValueRange carried) -> Values {
+      Index count(b, carried[0]);
+      Index slot = loadSlot(part.line.advance(part.along, position));
+      storeWord(b, list, count, position);
+      Condition isOwn = (slot >= part.firstSlot) & (slot <= part.lastSlot);
+      return {(count + select(isOwn, 1, 0)).materialize(b)};
+    };
+    return {b,
+            emitFold(b, begin, end, 1, Index(0).materialize(b), emitTrip)[0]};
+  }
+
+  Cursor getListed(const Index &item) const {
+    return part.line.advance(part.along, loadWord(b, list, item));
+  }
+
+  /// A prefetch is only a hint, so a bad index does no harm.
+  void prefetch(const Cursor &update) const {
+    Cursor at = update.advance(scatter.getSlots(), loadSlot(update));
+    auto prefetchRow = [&](unsigned access) {
+      Index bytes = part.row.size * part.row.strides[access];
+      emitPrefetch(b, at, access,
+                   min(bytes, launcher.tuning[Threshold::BySlotPrefetchBytes]));
+    };
+    prefetchRow(Scatter::Dest);
+    for (unsigned access : scatter.formula.getSources())
+      if (!scatter.formula.isCounter(access))
+        prefetchRow(access);
+  }
+
+  void forEachUpdate(bool prefetches, PointBody emitAtSlot) const {
+    int64_t lookAhead = launcher.tuning[Threshold::BySlotLookAhead];
+    emitFor(b, 0, part.along.size, kBatch, [&](const Index &begin) {
+      Index count = listUpdates(begin, min(begin + kBatch, part.along.size));
+      emitFor(b, 0, count, 1, [&](const Index &item) {
+        if (prefetches)
+          prefetch(getListed(min(item + lookAhead, count - 1)));
+        scatter.atSlot(getListed(item), emitAtSlot);
+      });
+    });
+  }
+
+  void forEachElement(const Cursor &slot, PointBody emitElement) const {
+    Loop row = part.row;
+    // Only what the elements use is worth a guess.
+    row.strides[Scatter::Indices] = 0;
+    specialize(b, row, getDenseStrides(scatter.formula), [&](const Loop &loop) {
+      forEachIndependentPoint(launcher, slot, loop, emitElement);
+    });
+  }
+
+  Index loadCount(const Cursor &slot) const {
+    return toIndex(b, slot.load(*counts, b.getI64Type()));
+  }
+  void storeCount(const Cursor &slot, const Index &count) const {
+    slot.store(*counts, toWord(b, count));
+  }
+
+  void emitUpdate(const Cursor &slot) const {
+    Condition resets = false;
+    if (counts) {
+      Index count = loadCount(slot);
+      storeCount(slot, count + 1);
+      resets = Condition(scatter.op.getResets()) & (count == 0);
+    }
+    emitIf(b, resets, [&] {
+      forEachElement(slot, [&](const Cursor &at) {
+        at.store(Scatter::Dest, scatter.emitIdentity());
+      });
+    });
+    forEachElement(slot, [&](const Cursor &at) {
+      Value bits = scatter.loadUpdate(at);
+      if (!scatter.op.getCombiner().empty())
+        bits = scatter.emitCombine(at.load(Scatter::Dest, scatter.getBits()),
+                                   bits);
+      at.store(Scatter::Dest, bits);
+    });
+  }
+
+  /// Clearing the count finishes a row only once.
+  void emitFinish(const Cursor &slot) const {
+    Index count = loadCount(slot);
+    emitIf(b, count != 0, [&] {
+      storeCount(slot, 0);
+      forEachElement(slot, [&](const Cursor &at) {
+        Value sum = at.load(Scatter::Dest, scatter.getBits());
+        at.store(Scatter::Dest, scatter.emitFinish(sum, count));
+      });
+    });
+  }
+
+  TaskLauncher &launcher;
+  ImplicitLocOpBuilder &b;
+  const Scatter &scatter;
+  std::optional<unsigned> counts;
+  Part part;
+  Value list;
+};
+} // namespace
+
+/// The loops that follow the axis, merged where they can be.
+static LoopNest getRow(const Scatter &scatter) {
+  LoopNest row = scatter.nest;
+  row.loops.erase(row.loops.begin(),
+                  row.loops.begin() + scatter.op.getAxis() + 1);
+  row.collapse();
+  return row;
+}
+
+/// Narrows `whole` to one of `count` parts: of its columns, or of its slots.
+static Part getPart(Part whole, const Index &numSlots, const Index &number,
+                    const Index &count, const Condition &byColumns) {
+  Index extent = select(byColumns, whole.row.size, numSlots);
+  Index begin = extent * number / count, end = extent * (number + 1) / count;
+  whole.line = whole.line.advance(whole.row, select(byColumns, begin, 0));
+  whole.row.size = select(byColumns, end - begin, whole.row.size);
+  whole.firstSlot = select(byColumns | (number == 0), INT64_MIN, begin);
+  whole.lastSlot =
+      select(byColumns | (number + 1 == count), INT64_MAX, end - 1);
+  return whole;
+}
+
+static void runParts(TaskLauncher &launcher, Scatter scatter) {
+  ImplicitLocOpBuilder &b = launcher.b;
+  size_t axis = scatter.op.getAxis();
+  std::optional<unsigned> counts;
+  if (scatter.op.getResets() || !scatter.op.getFinish().empty()) {
+    Shape sizes = scatter.getSizes();
+    std::fill(sizes.begin() + axis + 1, sizes.end(), 1);
+    counts = scatter.addSlotTable(sizeof(int64_t), sizes);
+  }
+
+  LoopNest lines = scatter.nest;
+  Loop along = lines.loops[axis], row = getRow(scatter).loops.back();
+  lines.loops.truncate(axis);
+  Index numLines = lines.countPoints();
+  Index numParts =
+      ceilDiv(launcher.countThreads(countBytes(scatter)), numLines);
+  // Parts of one row would share its count.
+  Index maxColumnParts =
+      counts ? 0
+             : row.size * scatter.getRunBytes() /
+                   launcher.tuning[Threshold::BySlotColumnBytes];
+  Job job = scatter.getJob(lines);
+  job.setLoops("along", along);
+  job.setLoops("row", row);
+  job.set("parts", numParts);
+  job.set("most parts of a row", maxColumnParts);
+
+  auto emitTasks = [&](Job &loaded, const Index &begin, const Index &end) {
+    Index most = loaded.get("most parts of a row"), count = loaded.get("parts");
+    Condition byColumns = most.is(0) ? false : count <= most;
+    scatter.enter(loaded);
+    emitFor(b, begin, end, 1, [&](const Index &task) {
+      Cursor line =
+          getOrigin(b, loaded.nest).seek(loaded.nest.loops, task / count);
+      SlotKernel(
+          launcher, scatter, counts,
+          getPart({line, loaded.getLoop("along"), loaded.getLoop("row"), 0, 0},
+                  scatter.getSlots().size, task % count, count, byColumns))
+          .emit();
+    });
+  };
+  launcher.run(job, numLines * numParts, countBytes(scatter), emitTasks);
+  scatter.releaseTables();
+}
+
+namespace {
+struct ScatterBySlot : Schedule {
+  ScatterBySlot(TaskLauncher &launcher, const Scatter &scatter)
+      : launcher(launcher), scatter(scatter) {}
+
+  /// All that follows the axis is one loop, along which the index stays.
+  Condition isLegal() override {
+    LoopNest rest = getRow(scatter);
+    const Loop &row = rest.loops.back();
+    return (row.size == rest.countPoints()) &
+           ((row.strides[Scatter::Indices] == 0) | (row.size == 1));
+  }
+
+  Condition pays() override {
+    return getRow(scatter).countPoints() >=
+           launcher.tuning[Threshold::BySlotMinWidth];
+  }
+
+  void emit() override { runParts(launcher, scatter); }
+
+  TaskLauncher &launcher;
+  const Scatter &scatter;
+};
+} // namespace
+
+std::unique_ptr<Schedule> onCPU::createScatterBySlot(TaskLauncher &launcher,
+                                                     const Scatter &scatter) {
+  return std::make_unique<ScatterBySlot>(launcher, scatter);
+}

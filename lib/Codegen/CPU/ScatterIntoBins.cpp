@@ -1,0 +1,222 @@
+//===- ScatterIntoBins.cpp - A scatter whose threads have private slots ---===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Where a few lines have far more updates than slots, and these may combine in
+// any order, each thread reduces a part of a line into bins of its own. A
+// second kernel merges the bins that were hit into the destination.
+
+#include "Codegen/CPU/Schedules.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+namespace {
+/// The scratch, which has the bins of one part after those of another. A bin
+/// is a value and a word: its number of updates, or any but 0 if none is
+/// needed. A plain sum needs no word, and so has room for several values. The
+/// updates of a batch take them in turn, so that equal indices need not wait.
+class Bins {
+public:
+  enum Access : uint8_t { Sum, Count };
+
+  Bins(ImplicitLocOpBuilder &b, const Scatter &scatter, const Index &address,
+       const Index &numParts)
+      : numParts(numParts), b(b), scatter(scatter), address(address) {}
+
+  static int64_t getBinBytes(const Scatter &scatter) {
+    return std::max(scatter.getRunBytes(), kWordBytes) + kWordBytes;
+  }
+  /// Parts share no line of the cache.
+  static Index getPartBytes(const Scatter &scatter, const Index &numSlots) {
+    return numSlots * getBinBytes(scatter) + 2 * kCacheLineBytes;
+  }
+
+  /// Reduces the updates of `line` that belong to `task`.
+  void emitFill(const Cursor &line, const Loop &along,
+                const Index &task) const {
+    Cursor bins = getFirst(task);
+    forEachPoint(b, bins, getSlots(), [&](const Cursor &bin) {
+      bin.store(Count, toWord(b, 0));
+      for (int64_t turn = 0; turn < countSums(); ++turn)
+        atSum(bin, turn).store(Sum, scatter.emitIdentity());
+    });
+    Index each = ceilDiv(along.size, numParts), begin = task % numParts * each;
+    Loop part = {max(min(each, along.size - begin), 0), along.strides};
+    Cursor start = line.advance(along, begin);
+    Index numBatched = part.size & -kBatchSize;
+    Shape dense = getDenseStrides(scatter.formula);
+    // The bins stand in for the destination.
+    part.strides[Scatter::Dest] = dense[Scatter::Dest];
+    specialize(b, part, dense, [&](const Loop &loop) {
+      emitFor(b, 0, numBatched, kBatchSize, [&](const Index &first) {
+        Cursor batch = start.advance(loop, first);
+        for (int64_t turn = 0; turn < kBatchSize; ++turn)
+          emitUpdate(bins, batch.advance(loop, turn), turn);
+      });
+    });
+    emitFor(b, numBatched, part.size, 1, [&](const Index &position) {
+      emitUpdate(bins, start.advance(part, position), 0);
+    });
+  }
+
+  /// Merges the parts of the line `number` for one slot.
+  void emitMerge(const Cursor &line, const Index &number,
+                 const Index &slot) const {
+    auto emitPart = [&](const Index &part, ValueRange carried) -> Values {
+      Cursor bin = getFirst(number * numParts + part).advance(getSlots(), slot);
+      Value sum = carried[0];
+      Index count(b, carried[1]);
+      for (int64_t turn = 0; turn < countSums(); ++turn) {
+        sum = scatter.emitCombine(sum, loadSum(atSum(bin, turn)));
+        count = count + loadCount(atSum(bin, turn));
+      }
+      return {sum, count.materialize(b)};
+    };
+    Cursor dest = line.advance(scatter.getSlots(), slot);
+    Values merged = emitFold(
+        b, 0, numParts, 1,
+        Values{scatter.loadStart(dest), Index(0).materialize(b)}, emitPart);
+    Index count(b, merged[1]);
+    emitIf(b, count != 0, [&] {
+      dest.store(Scatter::Dest, hasFinish()
+                                    ? scatter.emitFinish(merged[0], count)
+                                    : merged[0]);
+    });
+  }
+
+  Index numParts;
+
+private:
+  static constexpr int64_t kWordBytes = sizeof(int64_t), kBatchSize = 4;
+
+  bool hasFinish() const { return !scatter.op.getFinish().empty(); }
+  /// Then a bin that still has the identity can pass for one that was not hit.
+  bool isPlainSum() const {
+    return scatter.op.getKind() == txplan::Combiner::Add && !hasFinish() &&
+           !scatter.op.getResets();
+  }
+  int64_t countSums() const {
+    int64_t room = getBinBytes(scatter) / scatter.getRunBytes();
+    return isPlainSum() ? std::min(room, kBatchSize) : 1;
+  }
+  Cursor atSum(const Cursor &bin, int64_t turn) const {
+    return bin.shift(Sum, turn % countSums() * scatter.getRunBytes());
+  }
+  void emitUpdate(const Cursor &bins, const Cursor &at, int64_t turn) const {
+    auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
+    Cursor bin = atSum(bins.advance(getSlots(), slot), turn);
+    emitIf(b, isValid, [&] {
+      bin.store(Sum, scatter.emitCombine(loadSum(bin), scatter.loadUpdate(at)));
+      if (!isPlainSum())
+        bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
+    });
+  }
+  Loop getSlots() const {
+    return {scatter.getSlots().size, Shape(2, getBinBytes(scatter))};
+  }
+  Cursor getFirst(const Index &task) const {
+    Index first =
+        address + task * getPartBytes(scatter, scatter.getSlots().size);
+    return {b,
+            {first, first + getBinBytes(scatter) - kWordBytes},
+            txplan::Memory::Host};
+  }
+  Value loadSum(const Cursor &bin) const {
+    return bin.load(Sum, scatter.getBits());
+  }
+  Index loadCount(const Cursor &bin) const {
+    if (!isPlainSum())
+      return toIndex(b, bin.load(Count, b.getI64Type()));
+    Value differs = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne,
+                                         loadSum(bin), scatter.emitIdentity());
+    return select({b, differs}, 1, 0);
+  }
+
+  ImplicitLocOpBuilder &b;
+  const Scatter &scatter;
+  Index address;
+};
+} // namespace
+
+static void runParts(TaskLauncher &launcher, Scatter scatter,
+                     const Index &numParts) {
+  ImplicitLocOpBuilder &b = launcher.b;
+  Index numTasks = scatter.countLines() * numParts;
+  Index binBytes = numTasks * Bins::getPartBytes(scatter, scatter.slots.size);
+  Index scratch = launcher.host.allocate(b, TxMemoryHost, binBytes, 1);
+  Job job = scatter.getJobByLine();
+  job.set("bins", scratch);
+  job.set("parts", numParts);
+
+  auto enter = [&](Job &loaded) {
+    scatter.enter(loaded);
+    assumeNotNegative(b, scatter.getSlots().size);
+    return Bins(b, scatter, loaded.get("bins"), loaded.get("parts"));
+  };
+  auto getLine = [&](const Job &loaded, const Index &number) {
+    return getOrigin(b, loaded.nest).seek(loaded.nest.loops, number);
+  };
+  auto emitFill = [&](Job &loaded, const Index &begin, const Index &end) {
+    Bins bins = enter(loaded);
+    emitFor(b, begin, end, 1, [&](const Index &task) {
+      bins.emitFill(getLine(loaded, task / bins.numParts),
+                    loaded.getLoop("along"), task);
+    });
+  };
+  auto emitMerge = [&](Job &loaded, const Index &begin, const Index &end) {
+    Bins bins = enter(loaded);
+    emitFor(b, 0, loaded.nest.countPoints(), 1, [&](const Index &line) {
+      Cursor start = getLine(loaded, line);
+      emitFor(b, begin, end, 1,
+              [&](const Index &slot) { bins.emitMerge(start, line, slot); });
+    });
+  };
+  launcher.run(job, numTasks, countBytes(scatter), emitFill, "fill");
+  launcher.run(job, scatter.slots.size, binBytes, emitMerge, "merge");
+  launcher.host.release(b, scratch);
+}
+
+namespace {
+struct ScatterIntoBins : Schedule {
+  ScatterIntoBins(TaskLauncher &launcher, const Scatter &scatter)
+      : launcher(launcher), scatter(scatter) {}
+
+  Condition isLegal() override {
+    return scatter.op.getOrder() == txplan::Order::Any &&
+           scatter.op.getIdentityAttr();
+  }
+
+  Condition pays() override {
+    Condition mayPay =
+        (scatter.getLength() >= launcher.tuning[Threshold::BinsMinLength]) &
+        (countPartsWithWork() > 1);
+    return mayPay.isFalse() ? mayPay : mayPay & (countParts() > 1);
+  }
+
+  void emit() override { runParts(launcher, scatter, max(countParts(), 1)); }
+
+  Index countPartsWithWork() const {
+    return scatter.getLength() /
+           launcher.tuning[Threshold::BinsMinUpdatesPerBin] /
+           max(scatter.slots.size, 1);
+  }
+
+  /// Of each line.
+  Index countParts() const {
+    return min(launcher.countThreads(countBytes(scatter)) /
+                   scatter.countLines(),
+               countPartsWithWork());
+  }
+
+  TaskLauncher &launcher;
+  const Scatter &scatter;
+};
+} // namespace
+
+std::unique_ptr<Schedule> onCPU::createScatterIntoBins(TaskLauncher &launcher,
+                                                       const Scatter &scatter) {
+  return std::make_unique<ScatterIntoBins>(launcher, scatter);
+}

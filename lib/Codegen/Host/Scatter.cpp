@@ -1,0 +1,357 @@
+//===- Scatter.cpp - What the scatter schedules share ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/Host/Scatter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "tensorx/Dialect/Tx/IR/TxOps.h"
+
+using namespace mlir;
+using namespace mlir::tx;
+
+static Formula getFormula(txplan::ScatterOp op) {
+  Values buffers = {op.getDest()};
+  llvm::append_range(buffers, op.getSources());
+  Region *body = op.getUpdate().empty() ? nullptr : &op.getUpdate();
+  return {buffers, Scatter::FirstSource,
+          Formula::Output{body, llvm::to_vector(llvm::seq<unsigned>(
+                                    Scatter::FirstSource, buffers.size()))}};
+}
+
+Scatter::Scatter(ImplicitLocOpBuilder &b, HostModule &host,
+                 txplan::ScatterOp op)
+    : op(op), nest(getLoopNest(b, getPiece(b, op), op.getDest())),
+      formula(getFormula(op)), b(b), host(host),
+      type(txplan::getBodyType(op.getDest().getType())),
+      memory(txplan::getMemory(op.getDest())),
+      captures({&op.getCombiner(), &op.getFinish()}) {
+  slots = nest.takeLoop(nest.loops.size() - 1);
+  entries = {0, Shape(nest.bases.size())};
+}
+
+void Scatter::lower(ImplicitLocOpBuilder &b, HostModule &host,
+                    txplan::ScatterOp op, function_ref<void(Scatter &)> emit) {
+  Scatter scatter(b, host, op);
+  emitIf(b, scatter.nest.countPoints() > 0, [&] {
+    scatter.status = host.callForAddress(b, "txKernelStatus",
+                                         toWord(b, toRuntime(scatter.memory)));
+    scatter.message = toIndex(
+        b, host.addMessage(
+               b, "put_along_axis: index {0} is out of range for axis " +
+                      Twine(op.getAxis()) + " of extent {1} (C5)"));
+    emit(scatter);
+  });
+}
+
+Shape Scatter::getSizes() const {
+  return llvm::map_to_vector<4>(nest.loops,
+                                [](const Loop &loop) { return loop.size; });
+}
+
+Index Scatter::countLines() const {
+  LoopNest lines = nest;
+  lines.takeLoop(op.getAxis());
+  return lines.countPoints();
+}
+
+unsigned Scatter::addTable(int64_t elementBytes, Shape extents,
+                           const Index &numEntries) {
+  extents[op.getAxis()] = numEntries;
+  Shape strides = getContiguousStrides(extents);
+  for (auto [stride, extent] : llvm::zip(strides, extents))
+    stride = select(extent == 1, 0, stride * elementBytes);
+  slots.strides.emplace_back(0);
+  entries.strides.push_back(std::exchange(strides[op.getAxis()], 0));
+  tables.push_back(
+      host.allocate(b, toRuntime(memory), product(extents), elementBytes));
+  return nest.addAccess(tables.back(), strides);
+}
+
+unsigned Scatter::addSlotTable(int64_t elementBytes, const Shape &sizes) {
+  // Half-full hash tables, with their keys, are smaller from about here.
+  constexpr int64_t kSlotsPerUpdate = 8;
+  Index length = sizes[op.getAxis()];
+  Condition isSparse = slots.size / kSlotsPerUpdate > length;
+  entries.size = select(isSparse, length * 2, slots.size);
+  unsigned table = addTable(elementBytes, sizes, entries.size);
+  if (keys || isSparse.isFalse())
+    return table;
+  Shape extents = sizes;
+  extents[op.getAxis()] = select(isSparse, entries.size, 0);
+  keys = addTable(sizeof(int64_t), extents, extents[op.getAxis()]);
+  host.call(b, "txScratchClear",
+            {toWord(b, toRuntime(memory)), toPointer(b, tables.back()),
+             toWord(b, product(extents) * sizeof(int64_t))});
+  return table;
+}
+
+std::optional<unsigned> Scatter::addCounts() {
+  if (op.getFinish().empty())
+    return std::nullopt;
+  return addSlotTable(sizeof(int64_t), getSizes());
+}
+
+unsigned Scatter::addAccess(const Index &base, ArrayRef<Index> strides) {
+  entries.strides.emplace_back(0);
+  slots.strides.emplace_back(0);
+  return nest.addAccess(base, strides);
+}
+
+unsigned Scatter::addPosition() {
+  Shape strides(nest.loops.size());
+  strides[op.getAxis()] = 1;
+  return addAccess(0, strides);
+}
+
+Shape Scatter::getDistinctSizes() const {
+  Shape sizes = getSizes();
+  for (auto [dim, loop] : llvm::enumerate(nest.loops))
+    if (dim != op.getAxis())
+      sizes[dim] = select(loop.strides[Indices] == 0, 1, loop.size);
+  return sizes;
+}
+
+Condition Scatter::hasAlignedRuns(int64_t count) const {
+  const Loop &row = nest.loops.back();
+  if (op.getAxis() + 1 == nest.loops.size())
+    return false;
+  Condition holds = (row.strides[Indices] == 0) & (row.size % count == 0);
+  auto requireRuns = [&](unsigned access) {
+    int64_t bytes = formula.getBytes(access);
+    Index skew = nest.getMisalignment(access) | slots.strides[access];
+    holds =
+        holds & (row.strides[access] == bytes) & (skew % (count * bytes) == 0);
+  };
+  requireRuns(Dest);
+  for (unsigned access : formula.getSources()) {
+    if (formula.isCounter(access))
+      return false;
+    if (!row.strides[access].is(0))
+      requireRuns(access);
+  }
+  return holds;
+}
+
+void Scatter::takeRuns(int64_t count) {
+  lanes = count;
+  for (unsigned access : formula.getSources())
+    isFixed.push_back(nest.loops.back().strides[access].is(0));
+  nest.loops.back() = nest.loops.back().coarsen(count);
+}
+
+Type Scatter::getRunType() const {
+  return lanes == 1 ? Type(getBits()) : VectorType::get(lanes, getBits());
+}
+
+void Scatter::releaseTables() {
+  for (const Index &table : std::exchange(tables, {}))
+    host.release(b, table);
+}
+
+Job Scatter::getJob(LoopNest points) const {
+  points.collapse();
+  Job job = {points};
+  job.set("combiner captures", captures.pack(b));
+  job.set("update captures", formula.pack(b));
+  job.set("status", status);
+  job.set("message", message);
+  job.setLoops("slots", slots);
+  job.setLoops("table entries", entries);
+  return job;
+}
+
+Job Scatter::getJobByLine() const {
+  LoopNest lines = nest;
+  Loop along = lines.takeLoop(op.getAxis());
+  Job job = getJob(lines);
+  job.setLoops("along", along);
+  return job;
+}
+
+Job Scatter::getJobByUpdate(const Shape &sizes) const {
+  LoopNest updates = nest;
+  for (auto [loop, size] : llvm::zip_equal(updates.loops, sizes))
+    loop.size = size;
+  return getJob(updates);
+}
+
+void Scatter::enter(const Job &job) {
+  kernel.slots = job.getLoop("slots");
+  kernel.entries = job.getLoop("table entries");
+  kernel.status = job.get("status");
+  kernel.message = job.get("message");
+  kernel.captured = captures.unpack(b, job.getAll("combiner captures"));
+  formula.enter(b, job.getAll("update captures"));
+}
+
+/// Writes `word` if memory holds 0, and returns what it held.
+static Index claim(ImplicitLocOpBuilder &b, Value pointer, const Index &word,
+                   txplan::Memory memory) {
+  Value zero = toWord(b, 0);
+  auto swap = LLVM::AtomicCmpXchgOp::create(
+      b, pointer, zero, toWord(b, word), LLVM::AtomicOrdering::monotonic,
+      LLVM::AtomicOrdering::monotonic,
+      memory == txplan::Memory::Device ? "device" : "");
+  return toIndex(b, LLVM::ExtractValueOp::create(b, swap, 0));
+}
+
+/// Probes from the slot's hash until it finds or claims an entry for it.
+Index Scatter::findEntry(const Cursor &line, const Index &slot) const {
+  if (!keys)
+    return slot;
+  constexpr int64_t kMixer = 0x2545f4914f6cdd1d, kWeakBits = 1 << 16;
+  Index count = kernel.entries.size, key = slot + 1;
+  Condition isHashed = count != kernel.slots.size;
+  Index first = select(isHashed, key * kMixer / kWeakBits % count, slot);
+  auto emitProbe = [&](OpBuilder &nested, Location, ValueRange carried) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    auto branch = scf::IfOp::create(b, b.getI1Type(), isHashed.materialize(b),
+                                    /*withElseRegion=*/true);
+    scf::ConditionOp::create(b, branch.getResult(0), carried);
+    b.setInsertionPointToEnd(branch.thenBlock());
+    Cursor entry = line.advance(kernel.entries, Index(b, carried[0]));
+    Index owner = claim(b, entry.getPointer(*keys), key, memory);
+    scf::YieldOp::create(b, ((owner != 0) & (owner != key)).materialize(b));
+    b.setInsertionPointToEnd(branch.elseBlock());
+    scf::YieldOp::create(b, Condition(false).materialize(b));
+  };
+  auto emitNext = [&](OpBuilder &nested, Location, ValueRange carried) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(nested.getInsertionBlock());
+    Index next = Index(b, carried[0]) + 1;
+    scf::YieldOp::create(b, select(next == count, 0, next).materialize(b));
+  };
+  return {b, scf::WhileOp::create(b, b.getIndexType(), first.materialize(b),
+                                  emitProbe, emitNext)
+                 .getResult(0)};
+}
+
+void Scatter::recordBadIndex(const Index &index) const {
+  Value record = toPointer(b, kernel.status, memory);
+  Condition isFirst = claim(b, record, kernel.message, memory) == 0;
+  emitIf(b, isFirst, [&] {
+    constexpr int64_t kNumbers = offsetof(TxKernelStatus, numbers) / 8;
+    storeWord(b, record, kNumbers, index);
+    storeWord(b, record, kNumbers + 1, kernel.slots.size);
+  });
+}
+
+Index Scatter::loadIndex(const Cursor &cursor) const {
+  return toIndex(b, cursor.load(Indices, formula.getBits(Indices)));
+}
+
+Value Scatter::loadUpdate(const Cursor &cursor) const {
+  if (lanes == 1)
+    return formula.apply(b, formula.loadSources(b, cursor)).front();
+  Values sources(formula.getNumAccesses());
+  for (unsigned access : formula.getSources()) {
+    Type bits = formula.getBits(access);
+    sources[access] = cursor.load(access, isFixed[access - FirstSource]
+                                              ? bits
+                                              : VectorType::get(lanes, bits));
+  }
+  return formula.applyToLanes(b, sources, {}, lanes).front();
+}
+
+std::pair<Index, Condition> Scatter::checkIndex(const Index &index) const {
+  Index slot = select(index < 0, index + kernel.slots.size, index);
+  Condition isValid = (slot >= 0) & (slot < kernel.slots.size);
+  emitIf(b, !isValid, [&] { recordBadIndex(index); });
+  return {slot, isValid};
+}
+
+void Scatter::atSlot(const Cursor &cursor,
+                     function_ref<void(const Cursor &)> action) const {
+  auto [slot, isValid] = checkIndex(loadIndex(cursor));
+  emitIf(b, isValid, [&, slot = slot] {
+    Index entry = findEntry(cursor, slot);
+    action(cursor.advance(kernel.slots, slot).advance(kernel.entries, entry));
+  });
+}
+
+Value Scatter::emitIdentity() const {
+  Value bits = toBits(b, arith::ConstantOp::create(b, op.getIdentityAttr()));
+  return lanes == 1 ? bits : vector::BroadcastOp::create(b, getRunType(), bits);
+}
+
+Value Scatter::loadStart(const Cursor &slot) const {
+  return op.getResets() ? emitIdentity() : slot.load(Dest, getRunType());
+}
+
+/// Calls `emit` on the bits of elements, or on each lane of vectors of them.
+static Value mapLanes(ImplicitLocOpBuilder &b, ArrayRef<Value> operands,
+                      function_ref<Value(ArrayRef<Value>)> emit) {
+  auto vector = dyn_cast<VectorType>(operands.front().getType());
+  if (!vector)
+    return emit(operands);
+  Values results;
+  for (int64_t lane = 0; lane < vector.getNumElements(); ++lane)
+    results.push_back(
+        emit(llvm::map_to_vector(operands, [&](Value run) -> Value {
+          return vector::ExtractOp::create(b, run, lane);
+        })));
+  return vector::FromElementsOp::create(b, vector, results);
+}
+
+Value Scatter::emitCombine(Value old, Value update) const {
+  return mapLanes(b, {old, update}, [&](ArrayRef<Value> bits) {
+    Value operands[] = {fromBits(b, bits[0], type), fromBits(b, bits[1], type)};
+    return toBits(
+        b, txplan::inlineBody(b, op.getCombiner(), operands, kernel.captured));
+  });
+}
+
+Value Scatter::emitFinish(Value accumulated, const Index &count) const {
+  return mapLanes(b, accumulated, [&](ArrayRef<Value> bits) {
+    Value operands[] = {fromBits(b, bits[0], type), count.materialize(b)};
+    return toBits(
+        b, txplan::inlineBody(b, op.getFinish(), operands, kernel.captured));
+  });
+}
+
+SmallVector<Scatter::SlotAction>
+Scatter::getOwnerActions(std::optional<unsigned> counts) const {
+  auto loadCount = [this](const Cursor &slot, unsigned access) {
+    return toIndex(b, slot.load(access, b.getI64Type()));
+  };
+  SmallVector<SlotAction> actions;
+  if (op.getResets() || counts)
+    actions.emplace_back([=](const Cursor &slot) {
+      if (op.getResets())
+        slot.store(Dest, emitIdentity());
+      if (counts)
+        slot.store(*counts, toWord(b, 0));
+    });
+  actions.emplace_back([=](const Cursor &slot) {
+    Value bits = loadUpdate(slot);
+    if (!op.getCombiner().empty())
+      bits = emitCombine(slot.load(Dest, getRunType()), bits);
+    slot.store(Dest, bits);
+    if (counts)
+      slot.store(*counts, toWord(b, loadCount(slot, *counts) + 1));
+  });
+  if (counts)
+    actions.emplace_back([=, access = *counts](const Cursor &slot) {
+      // Clearing the count finishes a slot only once.
+      Index count = loadCount(slot, access);
+      emitIf(b, count != 0, [&] {
+        slot.store(Dest, emitFinish(slot.load(Dest, getRunType()), count));
+        slot.store(access, toWord(b, 0));
+      });
+    });
+  return actions;
+}
+
+void Scatter::walkLine(const Cursor &line, const Loop &along,
+                       ArrayRef<SlotAction> actions) const {
+  for (const SlotAction &action : actions)
+    emitFor(b, 0, along.size, 1, [&](const Index &position) {
+      atSlot(line.advance(along, position), action);
+    });
+}

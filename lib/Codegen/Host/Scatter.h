@@ -1,0 +1,143 @@
+//===- Scatter.h - What the scatter schedules share -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_LIB_CODEGEN_HOST_SCATTER_H
+#define TENSORX_LIB_CODEGEN_HOST_SCATTER_H
+
+#include "Codegen/Host/ArgumentTable.h"
+#include "Codegen/Host/HostModule.h"
+#include "Codegen/Kernel/Formula.h"
+
+namespace mlir::tx {
+
+/// A `txplan.scatter` as loops. A *line* is all the updates that differ only
+/// along the axis: no other update can hit their slots.
+class Scatter {
+public:
+  /// The sources of `formula` follow, and then the tables.
+  enum Access : uint8_t { Dest, Indices, FirstSource };
+
+  /// Emits one thing that an update does, given a cursor at its slot.
+  using SlotAction = std::function<void(const Cursor &)>;
+
+  /// Calls `emit` with a scatter whose host code runs only if there are
+  /// updates.
+  static void lower(ImplicitLocOpBuilder &b, HostModule &host,
+                    txplan::ScatterOp op, function_ref<void(Scatter &)> emit);
+
+  //===--------------------------------------------------------------------===//
+  // On the host
+  //===--------------------------------------------------------------------===//
+
+  /// Allocates uninitialized scratch with an entry for each slot of each line,
+  /// until `releaseTables`. Lines along which `sizes` is 1 share theirs. Where
+  /// slots far outnumber updates, entries are found by hashing, so that the
+  /// scratch does not grow with the destination.
+  unsigned addSlotTable(int64_t elementBytes, const Shape &sizes);
+  /// The table of counts that `getOwnerActions` needs, if it needs one.
+  std::optional<unsigned> addCounts();
+  /// Adds an access with a stride for each loop, which slots do not move.
+  unsigned addAccess(const Index &base, ArrayRef<Index> strides);
+  /// Adds an access that counts the updates of a line.
+  unsigned addPosition();
+  void releaseTables();
+  Shape getSizes() const;
+  /// The updates of one line.
+  Index getLength() const { return nest.loops[op.getAxis()].size; }
+  Index countLines() const;
+  /// The same, with 1 for the loops along which lines share their indices.
+  Shape getDistinctSizes() const;
+
+  /// Whether the last loop falls into aligned runs of `count` elements that
+  /// share their index.
+  Condition hasAlignedRuns(int64_t count) const;
+  /// From then on, an update and a slot are such a run, as a vector of bits.
+  void takeRuns(int64_t count);
+
+  /// A job whose points are lines, with the argument "along" for the axis.
+  Job getJobByLine() const;
+  /// A job whose points are updates. `sizes` replaces the trip counts.
+  Job getJobByUpdate(const Shape &sizes) const;
+  Job getJob(LoopNest points) const;
+
+  //===--------------------------------------------------------------------===//
+  // In a kernel
+  //===--------------------------------------------------------------------===//
+
+  /// Binds the arguments that `getJob` has set.
+  void enter(const Job &job);
+  /// The loop over the slots of a line, for use in the kernel.
+  const Loop &getSlots() const { return kernel.slots; }
+  Index loadIndex(const Cursor &cursor) const;
+  Value loadUpdate(const Cursor &cursor) const;
+  /// The slot that `index` stands for, if it is valid. Records a bad one.
+  std::pair<Index, Condition> checkIndex(const Index &index) const;
+
+  /// Runs `action` at the slot of the update at `cursor`, or records a bad
+  /// index.
+  void atSlot(const Cursor &cursor,
+              function_ref<void(const Cursor &)> action) const;
+
+  /// The passes over a line for a thread that owns it. `counts` is a table of
+  /// 64-bit words if the op has a `finish`.
+  SmallVector<SlotAction> getOwnerActions(std::optional<unsigned> counts) const;
+
+  /// Makes a pass over the updates of `line` for each of `actions`.
+  void walkLine(const Cursor &line, const Loop &along,
+                ArrayRef<SlotAction> actions) const;
+
+  IntegerType getBits() const { return getBitsType(type); }
+  /// The bits of an element, or the vector of a run.
+  Type getRunType() const;
+  int64_t getRunBytes() const { return lanes * getBits().getWidth() / 8; }
+  /// These take and give bits, or vectors of them.
+  Value emitIdentity() const;
+  /// The value that a slot has before its first update.
+  Value loadStart(const Cursor &slot) const;
+
+  Value emitCombine(Value old, Value update) const;
+  Value emitFinish(Value accumulated, const Index &count) const;
+
+  mutable txplan::ScatterOp op;
+  LoopNest nest;
+  Loop slots;
+  /// Gives the update at a point.
+  Formula formula;
+
+private:
+  Scatter(ImplicitLocOpBuilder &b, HostModule &host, txplan::ScatterOp op);
+
+  unsigned addTable(int64_t elementBytes, Shape extents,
+                    const Index &numEntries);
+  Index findEntry(const Cursor &line, const Index &slot) const;
+  void recordBadIndex(const Index &index) const;
+
+  ImplicitLocOpBuilder &b;
+  HostModule &host;
+  Type type;
+  txplan::Memory memory;
+  int64_t lanes = 1;
+  /// For runs: whether each source has one element for all lanes.
+  SmallVector<bool> isFixed;
+  Index status, message;
+  Shape tables;
+  /// Like `slots`, for the tables. If the sizes differ, `keys` is the table
+  /// that tells which slot has each entry.
+  Loop entries;
+  std::optional<unsigned> keys;
+  Captures captures;
+
+  /// The copies of these inside the current kernel.
+  struct {
+    Loop slots, entries;
+    Index status, message;
+    IRMapping captured;
+  } kernel;
+};
+
+} // namespace mlir::tx
+
+#endif // TENSORX_LIB_CODEGEN_HOST_SCATTER_H

@@ -1,0 +1,44 @@
+//===- Reducer.h - The arithmetic of put_along_axis -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_LIB_CODEGEN_KERNEL_REDUCER_H
+#define TENSORX_LIB_CODEGEN_KERNEL_REDUCER_H
+
+#include "tensorx/Dialect/Tx/IR/TxOps.h"
+
+namespace mlir::tx {
+
+/// Emits the arithmetic of one reduction on one element type. It computes on
+/// signless scalars, also for `ui8`.
+class Reducer {
+public:
+  Reducer(ImplicitLocOpBuilder &b, PutAlongAxisOp op);
+
+  /// The type of the scalars.
+  Type getType() const { return type; }
+  /// The start that leaves the first update as it is.
+  TypedAttr getIdentity() const;
+  Value combine(ValueRange operands) const;
+  /// Divides in 64 bits, which hold every count exactly.
+  Value divide(Value sum, Value numUpdates) const;
+
+private:
+  const llvm::fltSemantics &getSemantics() const;
+  template <typename OpT>
+  Value convert(Value value, Type to) const;
+  template <typename FloatOp, typename SignedOp, typename UnsignedOp>
+  Value emit(ValueRange operands) const;
+  Value settleNaN(Value value) const;
+
+  ImplicitLocOpBuilder &b;
+  mutable PutAlongAxisOp op;
+  Type type;
+  bool isFloat, isUnsigned;
+};
+
+} // namespace mlir::tx
+
+#endif // TENSORX_LIB_CODEGEN_KERNEL_REDUCER_H

@@ -1,0 +1,3 @@
+tensorx_add_library(TensorXTxUtils
+  TensorBuilders.cpp
+  LINK TensorXTxDialect)

@@ -1,0 +1,73 @@
+//===- Programs.cpp - Binds the builders of the ops' programs -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Programs.h"
+
+#include "Arrays.h"
+#include "Error.h"
+#include "OpProgram.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+using namespace tensorx;
+using namespace tensorx::python;
+using namespace tensorx::bundle;
+
+/// As a Dispatcher gives it: code, bits, rank, whether strided, and device.
+using RawForm =
+    std::optional<std::tuple<uint8_t, uint8_t, int32_t, bool, int32_t>>;
+
+static std::vector<std::optional<Form>>
+readForms(const std::vector<RawForm> &given) {
+  std::vector<std::optional<Form>> forms(given.size());
+  for (size_t position = 0; position < given.size(); ++position) {
+    if (!given[position])
+      continue;
+    auto [code, bits, rank, isStrided, device] = *given[position];
+    forms[position] = Form{{code, bits, 1}, rank, isStrided, device == kHost};
+  }
+  return forms;
+}
+
+static nb::bytes writeBytecode(const std::string &name, const Op &op,
+                               const std::vector<RawForm> &arguments,
+                               const std::vector<RawForm> &results,
+                               bool isInPlace) {
+  std::string error;
+  std::optional<std::string> bytecode = writeProgram(
+      {name, readForms(arguments), readForms(results), isInPlace}, op, error);
+  if (!bytecode)
+    throw Error(error);
+  return nb::bytes(bytecode->data(), bytecode->size());
+}
+
+void python::definePrograms(nb::module_ &module) {
+  using Axes = std::vector<int64_t>;
+  using Kind = SetValue::Entry::Kind;
+  nb::enum_<Kind>(module, "EntryKind")
+      .value("INDEX", Kind::Index)
+      .value("SLICE", Kind::Slice)
+      .value("ELLIPSIS", Kind::Ellipsis)
+      .value("NEW_AXIS", Kind::NewAxis);
+  nb::class_<SetValue::Entry>(module, "SubscriptEntry")
+      .def(nb::init<Kind, std::array<bool, 3>>());
+  nb::class_<Concat>(module, "Concat").def(nb::init<int64_t>());
+  nb::class_<Split>(module, "Split").def(nb::init<int64_t>());
+  nb::class_<SetValue>(module, "SetValue")
+      .def(nb::init<std::vector<SetValue::Entry>>());
+  nb::class_<SetPaddleSlice>(module, "SetPaddleSlice")
+      .def(nb::init<Axes, Axes, Axes>());
+  nb::class_<PutAlongAxis>(module, "PutAlongAxis")
+      .def(nb::init<int64_t, std::string, bool, bool, bool, bool>());
+  nb::class_<MatrixRank>(module, "MatrixRank")
+      .def(nb::init<bool, bool, bool, bool>());
+  module.def("write_program", writeBytecode);
+}

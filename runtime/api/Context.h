@@ -1,0 +1,58 @@
+//===- Context.h - The state behind a TxContext ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_API_CONTEXT_H
+#define TENSORX_RUNTIME_API_CONTEXT_H
+
+#include "core/CallState.h"
+#include "core/Error.h"
+#include "cpu/ThreadPool.h"
+#include "cuda/OwnKernels.h"
+
+#include <memory>
+
+struct TxContext final : tensorx::runtime::MemorySource,
+                         tensorx::runtime::CallState {
+  explicit TxContext(const TxContextOptions &options);
+
+  /// Starts the driver on first use.
+  tensorx::runtime::Device &getDevice();
+  tensorx::runtime::OwnKernels getOwnKernels() {
+    return {getDevice(), *this, options.target == TxTargetCudaEmulated};
+  }
+
+  void *obtain(TxMemory memory, int64_t bytes) override;
+  void giveBack(TxMemory memory, void *address,
+                int64_t bytes) noexcept override;
+
+  /// Runs `work`, and turns its failure into a status and the last error.
+  template <typename Work>
+  TxStatus guard(Work work) noexcept {
+    try {
+      work();
+      return TxSuccess;
+    } catch (const tensorx::runtime::Error &failure) {
+      return setError(failure.getStatus(), failure.what());
+    } catch (const std::exception &) {
+      return setError(TxErrorOutOfMemory, "out of host memory");
+    }
+  }
+
+  TxStatus setError(TxStatus status, const char *message) noexcept;
+
+  TxContextOptions options;
+
+  TxKernelStatus hostStatus = {};
+  std::string error;
+  tensorx::runtime::ThreadPool threads;
+  std::unique_ptr<tensorx::runtime::Device> device;
+
+  /// Storage that txCall reuses, so that a warm call allocates nothing.
+  std::vector<DLTensor> tensors;
+  std::vector<int64_t> strides, extents;
+};
+
+#endif // TENSORX_RUNTIME_API_CONTEXT_H

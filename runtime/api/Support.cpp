@@ -1,0 +1,160 @@
+//===- Support.cpp - What compiled code calls -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "api/Context.h"
+#include "core/RankProblem.h"
+#include "cpu/MatrixRank.h"
+#include "cuda/GroupEntries.h"
+#include "cuda/MatrixRank.h"
+
+#include <cstring>
+#include <utility>
+
+using namespace tensorx::runtime;
+
+TxStatus txFail(TxContext *context, const char *message, const int64_t *numbers,
+                int64_t count) {
+  return context->guard([&] { failConstraint(message, numbers, count); });
+}
+
+TxStatus txScratchAllocate(TxContext *context, int64_t memory, int64_t count,
+                           int64_t elementBytes, const char *location,
+                           void **address) {
+  return context->guard([&] {
+    *address = locate(location, [&] {
+      return context->scratch.allocate(static_cast<TxMemory>(memory), count,
+                                       elementBytes);
+    });
+  });
+}
+
+TxStatus txScratchRelease(TxContext *context, void *address) {
+  context->scratch.release(address);
+  return TxSuccess;
+}
+
+TxStatus txScratchClear(TxContext *context, int64_t memory, void *address,
+                        int64_t bytes) {
+  if (bytes == 0)
+    return TxSuccess;
+  return context->guard([&] {
+    if (memory == TxMemoryDevice)
+      context->getDevice().zero(address, bytes);
+    else
+      std::memset(address, 0, bytes);
+  });
+}
+
+TxStatus txDeviceConstant(TxContext *context, const TxBlob *blob,
+                          void **address) {
+  return context->guard(
+      [&] { *address = context->getDevice().getConstant(*blob); });
+}
+
+TxStatus txKernelStatus(TxContext *context, int64_t memory, void **address) {
+  return context->guard([&] {
+    *address = memory == TxMemoryDevice ? context->getDevice().getKernelStatus()
+                                        : &context->hostStatus;
+  });
+}
+
+TxStatus txBeginSchedule(TxContext *context, const char *name) {
+  context->schedules.begin(name);
+  return TxSuccess;
+}
+
+TxStatus txForceSchedule(TxContext *context, const char *name) {
+  context->schedules.force(name);
+  return TxSuccess;
+}
+
+TxStatus txSetThreshold(TxContext *context, const char *name, int64_t value) {
+  context->thresholds.set(name, value);
+  return TxSuccess;
+}
+
+TxStatus txParallelFor(TxContext *context,
+                       void (*kernel)(const void *, int64_t, int64_t),
+                       const void *table, int64_t count, int64_t bytes) {
+  if (count == 0)
+    return TxSuccess;
+  return context->guard([&] {
+    int threads = context->threads.run(
+        count, bytes, [kernel, table](int64_t begin, int64_t end) {
+          kernel(table, begin, end);
+        });
+    context->countKernel();
+    context->statistics.threadedKernels += threads > 1;
+    TxKernelStatus status = std::exchange(context->hostStatus, {});
+    if (status.message)
+      failConstraint(status.message, status.numbers, std::size(status.numbers));
+  });
+}
+
+int32_t txCountThreads(TxContext *context, int64_t bytes) {
+  return context->threads.countThreads(bytes);
+}
+
+TxStatus txLaunchKernel(TxContext *context, const TxBlob *module,
+                        const char *name, int64_t blocks, int64_t threads,
+                        const void *table) {
+  return txLaunchKernelWithShared(context, module, name, blocks, threads, 0,
+                                  table);
+}
+
+TxStatus txLaunchKernelWithShared(TxContext *context, const TxBlob *module,
+                                  const char *name, int64_t blocks,
+                                  int64_t threads, int64_t sharedBytes,
+                                  const void *table) {
+  if (blocks == 0)
+    return TxSuccess;
+  return context->guard([&] {
+    context->getDevice().launch(*module, name, {blocks, threads, sharedBytes},
+                                table);
+    context->countKernel();
+  });
+}
+
+TxStatus txGroupEntries(TxContext *context, void *entries, int64_t count,
+                        int64_t numKeys, void *groups, void **sorted) {
+  return context->guard([&] {
+    *sorted =
+        groupEntries(context->getOwnKernels(), entries, count, numKeys, groups);
+  });
+}
+
+TxStatus txTransfer(TxContext *context, int64_t destMemory, void *dest,
+                    int64_t destPitch, const void *source, int64_t sourcePitch,
+                    int64_t rowBytes, int64_t rows) {
+  if (rowBytes == 0 || rows == 0)
+    return TxSuccess;
+  return context->guard([&] {
+    context->getDevice().transfer(destMemory == TxMemoryDevice, dest, destPitch,
+                                  source, sourcePitch, rowBytes, rows);
+    ++context->statistics.transfers;
+    context->statistics.transferredBytes += rowBytes * rows;
+  });
+}
+
+TxStatus txMatrixRank(TxContext *context, const DLTensor *input,
+                      const DLTensor *atol, const DLTensor *rtol,
+                      const DLTensor *result, int64_t flags,
+                      const char *location) {
+  return context->guard([&] {
+    locate(location, [&] {
+      RankProblem problem = makeRankProblem(*input, atol, rtol, *result, flags);
+      if (problem.numResults == 0)
+        return;
+      context->schedules.begin(nullptr);
+      bool usesFullSolver = (flags & TxRankFullSolver) != 0;
+      if (result->device.device_type == kDLCUDA)
+        computeRanksOnDevice(context->getOwnKernels(), problem, usesFullSolver,
+                             location);
+      else
+        computeRanksOnHost(*context, context->threads, problem, usesFullSolver);
+    });
+  });
+}

@@ -1,0 +1,24 @@
+//===- EmulatedWarp.h - What a kernel needs to run on the host ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSORX_RUNTIME_CUDA_EMULATEDWARP_H
+#define TENSORX_RUNTIME_CUDA_EMULATEDWARP_H
+
+// The emulator defines these, as it does those of the driver.
+
+#include "tensorx/RuntimeSupport.h"
+
+namespace tensorx::runtime::emulator {
+
+/// Waits for the calling thread's warp, and gives the word of each of its
+/// lanes. As on hardware, that does not order their accesses to memory.
+const uint64_t *exchangeInWarp(uint64_t word);
+/// This does.
+void synchronizeWarp();
+
+} // namespace tensorx::runtime::emulator
+
+#endif // TENSORX_RUNTIME_CUDA_EMULATEDWARP_H
