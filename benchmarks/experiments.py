@@ -16,7 +16,7 @@ KI, MI = 2**10, 2**20
 
 @dataclasses.dataclass
 class Crossover:
-    """A threshold at which a schedule starts to pay, or with `is_maximum` stops."""
+    """A threshold at which a schedule starts to pay, or with `is_maximum` stops, and no more."""
 
     threshold: str
     points: Sequence[int]
@@ -119,10 +119,17 @@ def on_cpu(size: int) -> list[Experiment]:
             lambda n: lines(size // 128, n // 128, n // 4, "assign", in_place=False),
             is_maximum=True,
         ),
-        Crossover(
+        Setting(
             "cpu.scatter.into-bins.min-updates-per-bin",
             (1, 2, 4, 8, 16, 64),
-            lambda n: scatters.histogram(updates, updates // (2 * n)),
+            grid(
+                lambda n: scatters.histogram(updates, updates // n),
+                "updates a slot",
+                3,
+                12,
+                48,
+                200,
+            ),
         ),
         Crossover("cpu.scatter.by-slot.min-width", (2, 3, 4, 8, 16), lambda n: rows(updates, n)),
         Setting(
@@ -179,11 +186,11 @@ def on_gpu(size: int) -> list[Experiment]:
         Crossover(
             "gpu.scatter.in-blocks.min-length", lengths, lambda n: lines(updates, n, n, "add")
         ),
-        Crossover(
+        Setting(
             "gpu.scatter.in-blocks.max-slots-per-update",
             (1, 2, 4, 8, 16, 32),
-            lambda n: lines(updates // n, 6400 // n, 6400, "add"),
-            is_maximum=True,
+            grid(lambda n: lines(updates // n, 6400 // n, 6400, "add"), "slots an update", 2, 8, 32)
+            | grid(lambda n: scatters.histogram(updates, n), "slots", 700, 5000),
         ),
         Setting(
             "gpu.scatter.in-blocks.many-blocks",

@@ -101,6 +101,7 @@ def predict(experiment: Experiment, times: dict[str, dict[str, float]]) -> dict[
             for point in experiment.points
         ]
         for value in (*experiment.points, beyond)
+        if least <= value <= greatest
     }
 
 

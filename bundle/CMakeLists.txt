@@ -1,4 +1,4 @@
-add_library(TensorXPlainCompiler STATIC Compiler.cpp OpProgram.cpp)
+add_library(TensorXPlainCompiler STATIC Compiler.cpp ConvertElements.cpp OpProgram.cpp)
 tensorx_use_mlir(TensorXPlainCompiler)
 target_precompile_headers(TensorXPlainCompiler REUSE_FROM TensorXPrecompiled)
 target_link_libraries(TensorXPlainCompiler PUBLIC TensorXExecution)

@@ -13,8 +13,13 @@
 #include "tensorx/Execution/CompiledModule.h"
 #include "tensorx/InitAll.h"
 #include "tensorx/Support/Location.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/thread.h"
+
+#include <atomic>
+#include <pthread.h>
+#include <sys/mman.h>
 
 using namespace mlir;
 using namespace tensorx;
@@ -22,7 +27,12 @@ using namespace tensorx;
 /// MLIR's parser recurses as deeply as its input nests, and a library cannot
 /// catch the overflow of a stack. Pages that go untouched cost nothing.
 static constexpr int kMaxNesting = 4096;
-static constexpr unsigned kStackBytes = 256 << 20;
+static constexpr unsigned kStackBytes = 64 << 20;
+/// LLVM aborts when it runs out of memory. This is enough for the stack, for
+/// the thread's heap, which the C library reserves at once, and for a compile.
+static constexpr size_t kMinAddressSpace = size_t(256) << 20;
+
+static std::atomic<int> numCompiling = 0;
 
 /// Gives the first bracket that is too deep, or null.
 static const char *findExcessNesting(StringRef text) {
@@ -100,6 +110,7 @@ parseAndCompile(const bundle::Request &request, raw_ostream &diagnostics) {
   tx::LoweringOptions options;
   options.fullRankSolver = request.fullRankSolver;
   options.tuningFile = request.tuningFile;
+  options.tuningText = request.tuningText;
   options.forcedSchedule = request.forcedSchedule;
   options.target = static_cast<tx::Target>(request.target);
   if (!request.chip.empty())
@@ -107,18 +118,39 @@ parseAndCompile(const bundle::Request &request, raw_ostream &diagnostics) {
   return tx::compileToObjects(*module, options);
 }
 
-std::optional<bundle::ObjectFiles> bundle::compile(const Request &request,
-                                                   std::string &error) {
-  std::optional<ObjectFiles> objects;
-  std::string diagnostics;
-  llvm::thread(std::optional(kStackBytes), [&] {
-    llvm::raw_string_ostream stream(diagnostics);
-    objects = parseAndCompile(request, stream);
-  }).join();
-  if (!objects)
-    error = StringRef(diagnostics).rtrim();
-  return objects;
+static bool hasAddressSpace() {
+  void *probe = mmap(nullptr, kMinAddressSpace, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return probe != MAP_FAILED && munmap(probe, kMinAddressSpace) == 0;
 }
+
+std::future<bundle::Outcome> bundle::startCompiling(Request request) {
+  [[maybe_unused]] static const int forgetsThreadsOnFork =
+      pthread_atfork(nullptr, nullptr, [] { numCompiling = 0; });
+  std::promise<Outcome> promise;
+  std::future<Outcome> future = promise.get_future();
+  if (!hasAddressSpace()) {
+    promise.set_value(
+        {std::nullopt, llvm::formatv("{0}: error: out of memory: compiling "
+                                     "needs {1} MiB of free address space",
+                                     request.name, kMinAddressSpace >> 20)});
+    return future;
+  }
+  ++numCompiling;
+  auto work = [request = std::move(request),
+               promise = std::move(promise)]() mutable {
+    std::string diagnostics;
+    llvm::raw_string_ostream stream(diagnostics);
+    std::optional<ObjectFiles> objects = parseAndCompile(request, stream);
+    --numCompiling;
+    promise.set_value(
+        {std::move(objects), StringRef(diagnostics).rtrim().str()});
+  };
+  llvm::thread(std::optional(kStackBytes), std::move(work)).detach();
+  return future;
+}
+
+bool bundle::isCompiling() { return numCompiling > 0; }
 
 std::shared_ptr<const TxModule> bundle::load(const ObjectFiles &objects,
                                              std::string &error) {

@@ -11,6 +11,7 @@
 
 #include "tensorx/Runtime.h"
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,8 +26,9 @@ struct Request {
   /// Empty for the default.
   std::string chip = {};
   bool fullRankSolver = false;
-  /// Empty for none.
-  std::string tuningFile = {}, forcedSchedule = {};
+  /// The name and the contents of a tuning file, and a schedule. Empty for
+  /// none.
+  std::string tuningFile = {}, tuningText = {}, forcedSchedule = {};
   /// The only function to compile, and those of its arguments and results,
   /// numbered in a row, that are to be marked `tx.strided`.
   std::optional<std::string> entry = {};
@@ -35,8 +37,18 @@ struct Request {
 
 using ObjectFiles = std::vector<std::string>;
 
-/// On failure, these give nothing, and set `error`.
-std::optional<ObjectFiles> compile(const Request &request, std::string &error);
+/// Without objects, there is an error.
+struct Outcome {
+  std::optional<ObjectFiles> objects;
+  std::string error;
+};
+
+/// Compiles on a thread of its own, which goes on if the future is dropped.
+std::future<Outcome> startCompiling(Request request);
+/// While this holds, LLVM's globals must not be destroyed.
+bool isCompiling();
+
+/// On failure, it gives null, and sets `error`.
 std::shared_ptr<const TxModule> load(const ObjectFiles &objects,
                                      std::string &error);
 

@@ -6,8 +6,11 @@
 
 #include "OpProgram.h"
 
+#include "ConvertElements.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 #include "tensorx/Support/DLPack.h"
@@ -114,6 +117,8 @@ public:
       if (!isTaken || !isGiven)
         return nullptr;
       Value tolerance = takeArrayOrNumber(role, b.getF64Type());
+      if (tolerance && !isa<Float32Type>(getElementTypeOrSelf(tolerance)))
+        tolerance = convert(tolerance, b.getF64Type(), role);
       isTaken = bool(tolerance);
       return tolerance;
     };
@@ -186,11 +191,11 @@ private:
     if (!form)
       return refuse(role + " must be an array with __dlpack__");
     Type element = tx::findElementType(b.getContext(), form->dtype);
-    if (!element)
-      return refuse("the elements of " + role +
-                    " must be one of int8, int16, int32, int64, uint8, "
-                    "float16, float32, float64, bfloat16, complex64, "
-                    "complex128, bool, float8_e4m3fn, float8_e5m2");
+    if (!element) {
+      b.emitError("the elements of " + role + " must be one of ")
+          << ArrayRef(tx::getElementTypes(b.getContext()));
+      return nullptr;
+    }
     return take(getDynamicType(form->rank, element));
   }
 
@@ -201,9 +206,21 @@ private:
                                    getDynamicType(0, element));
   }
 
-  /// A number gets the element type of `dest`.
+  Value convert(Value tensor, Type element, StringRef role) {
+    if (isa<ComplexType>(getElementTypeOrSelf(tensor)) &&
+        !isa<ComplexType>(element))
+      return refuse(role + " is complex, and would lose its imaginary part: "
+                           "pass its real part");
+    return bundle::convertElements(b, tensor, element);
+  }
+
+  /// Takes what gets the element type of `dest`.
   Value takeLike(Value dest, StringRef role) {
-    return dest ? takeArrayOrNumber(role, getElementTypeOrSelf(dest)) : nullptr;
+    if (!dest)
+      return nullptr;
+    Type element = getElementTypeOrSelf(dest);
+    Value given = takeArrayOrNumber(role, element);
+    return given ? convert(given, element, role) : nullptr;
   }
 
   DictionaryAttr getMarks(const std::optional<Form> &form) {
@@ -223,10 +240,13 @@ private:
 };
 } // namespace
 
+int64_t bundle::getMaxParts() { return tx::kMaxParts; }
+
 std::optional<std::string>
 bundle::writeProgram(const OpCall &call, const Op &op, std::string &error) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
-  context.loadDialect<TxDialect, func::FuncDialect, tensor::TensorDialect>();
+  context.loadDialect<TxDialect, complex::ComplexDialect, func::FuncDialect,
+                      linalg::LinalgDialect, tensor::TensorDialect>();
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     error = call.name + ": error: " + diagnostic.str();
   });

@@ -69,6 +69,9 @@ struct MatrixRank {
 using Op = std::variant<Concat, Split, SetValue, SetPaddleSlice, PutAlongAxis,
                         MatrixRank>;
 
+/// The most inputs of a concat, and the most results of a split.
+int64_t getMaxParts();
+
 /// The bytecode of a function that runs `op` on any shapes. On failure, it
 /// gives nothing, and sets `error`.
 std::optional<std::string> writeProgram(const OpCall &call, const Op &op,

@@ -30,7 +30,7 @@ Each takes a module of `func.func` ops.
 All take `simplify=false`, which turns off canonicalization and fusion;
 [`full-rank-solver`](architecture.md#matrix_rank); and [`tuning`, `force-schedule` and
 `cpu`](tuning.md). The GPU pipelines take `chip=sm_90` (`sm_80` by
-default). `--tx-lower-to-cuda`, the only one that makes PTX, writes it to `ptx-file=FILE`.
+default). With `ptx-file=FILE`, they also write the PTX of their kernels.
 """
 
 

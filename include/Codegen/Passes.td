@@ -22,8 +22,11 @@ def TunePass : Pass<"txplan-tune", "::mlir::ModuleOp"> {
            "A file that overrides thresholds">,
     Option<"forceSchedule", "force-schedule", "std::string", "",
            "The schedule to run wherever it is legal">,
-    Option<"cpu", "cpu", "std::string", "", "LLVM's name of a CPU, or native">,
-    Option<"chip", "chip", "std::string", "", "A GPU, such as sm_90">
+    Option<"cpu", "cpu", "std::string", "", 
+           "LLVM's name of a CPU, or native. Any other has the general defaults">,
+    Option<"chip", "chip", "std::string", "", "A GPU, such as sm_90">,
+    Option<"tuningText", "tuning-text", "std::string", "",
+           "What the file holds, if it has been read already">
   ];
 }
 

@@ -160,6 +160,19 @@ def EmbedPTXPass : Pass<"tx-embed-ptx", "::mlir::ModuleOp"> {
   ];
 }
 
+def WritePTXPass : Pass<"tx-write-ptx", "::mlir::ModuleOp"> {
+  let summary = "Write the kernels' PTX to a file, and change nothing";
+  let description = [{
+    For the pipelines that embed no PTX. Run it after
+    `--txplan-emit-entry-points`.
+  }];
+  let options = [Option<"ptxFile", "ptx-file", "std::string", "", "The file">];
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::NVVM::NVVMDialect"
+  ];
+}
+
 def EmulateKernelsPass : Pass<"tx-emulate-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn kernels into host functions for the emulator";
   let description = [{

@@ -30,6 +30,8 @@ struct LoweringOptions {
   /// LLVM's name of the CPU whose default thresholds apply, or `native`. If
   /// empty, `compileToObjects` takes the one that it compiles for.
   std::string tunedCpu = {};
+  /// If not empty, what `tuningFile` holds, which is then only a name.
+  std::string tuningText = {};
 };
 
 /// Stops at `gpu.module`, `gpu.launch_func` and runtime calls for a GPU target,

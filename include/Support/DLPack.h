@@ -13,6 +13,7 @@
 namespace mlir::tx {
 
 DLDataType getDLPackType(Type elementType);
+SmallVector<Type> getElementTypes(MLIRContext *context);
 /// Null if `dtype` is none of the element types.
 Type findElementType(MLIRContext *context, DLDataType dtype);
 

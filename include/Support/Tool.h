@@ -31,6 +31,9 @@ llvm::Error parseCommandLine(int argc, char **argv, StringRef overview);
 
 /// Opens MLIR text or bytecode. `-` is the standard input.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> openSource(StringRef path);
+/// The same, for a file that has been read.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+decodeSource(std::unique_ptr<llvm::MemoryBuffer> file);
 
 /// Writes each file with `emit`. On failure, none is created or changed.
 llvm::Error writeFiles(ArrayRef<std::string> paths,

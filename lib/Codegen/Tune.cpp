@@ -57,7 +57,7 @@ struct Tune : impl::TunePassBase<Tune> {
     settled.forcedSchedule = forceSchedule;
     StringRef path =
         tuning.empty() ? std::getenv("TENSORX_TUNING") : tuning.c_str();
-    if (!path.empty() && failed(settled.read(path, &getContext())))
+    if (!path.empty() && failed(settled.read(path, tuningText, &getContext())))
       return signalPassFailure();
     settled.attachTo(getOperation());
   }

@@ -25,6 +25,7 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txDeviceConstant);
   TX_DEFINE(txKernelStatus);
   TX_DEFINE(txBeginSchedule);
+  TX_DEFINE(txPollInterrupt);
   TX_DEFINE(txForceSchedule);
   TX_DEFINE(txSetThreshold);
   TX_DEFINE(txParallelFor);

@@ -30,13 +30,16 @@ static std::optional<APInt> parseNumber(StringRef text, Type type) {
   if (width == 1 &&
       (text.equals_insensitive("true") || text.equals_insensitive("false")))
     return APInt(1, text.equals_insensitive("true"));
-  int64_t number = 0;
   text.consume_front("+");
-  bool isSigned = width > 1 && !type.isUnsignedInteger();
-  if (text.getAsInteger(10, number) ||
-      !(isSigned ? llvm::isIntN(width, number) : llvm::isUIntN(width, number)))
+  if (uint64_t number = 0; width == 1 || type.isUnsignedInteger()) {
+    if (text.getAsInteger(10, number) || !llvm::isUIntN(width, number))
+      return std::nullopt;
+    return APInt(width, number);
+  }
+  int64_t number = 0;
+  if (text.getAsInteger(10, number) || !llvm::isIntN(width, number))
     return std::nullopt;
-  return APInt(width, number, isSigned);
+  return APInt(width, number, /*isSigned=*/true);
 }
 
 /// Parses `3`, `3 : i32` or, for a complex type, `(1.0, 2.0)`.

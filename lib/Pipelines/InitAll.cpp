@@ -71,11 +71,6 @@ void tx::registerDialects(DialectRegistry &registry) {
                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
                   NVVM::NVVMDialect, scf::SCFDialect, tensor::TensorDialect,
                   ub::UBDialect, vector::VectorDialect>();
-  // `--canonicalize` has the zero-size rewrites only while `tx` is loaded, and
-  // they also apply to a function with no `tx` op.
-  registry.addExtension(+[](MLIRContext *context, func::FuncDialect *) {
-    context->getOrLoadDialect<TxDialect>();
-  });
   func::registerInlinerExtension(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
   registerBufferizationModels(registry);

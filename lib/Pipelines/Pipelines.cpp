@@ -58,8 +58,9 @@ static void legalize(OpPassManager &pm) {
 }
 
 static void schedule(OpPassManager &pm, const LoweringOptions &options) {
-  pm.addPass(createTunePass({options.tuningFile, options.forcedSchedule,
-                             options.tunedCpu, options.chip}));
+  pm.addPass(
+      createTunePass({options.tuningFile, options.forcedSchedule,
+                      options.tunedCpu, options.chip, options.tuningText}));
   pm.addPass(createConvertTxPlanToRuntimePass({options.fullRankSolver}));
   if (options.target != Target::Cpu)
     pm.addPass(createConvertTxPlanToGPUPass({options.chip}));
@@ -68,7 +69,14 @@ static void schedule(OpPassManager &pm, const LoweringOptions &options) {
   pm.addPass(createEmitEntryPointsPass({options.target}));
 }
 
+static void writePTX(OpPassManager &pm, const LoweringOptions &options) {
+  if (!options.ptxFile.empty() && options.target != Target::Cpu)
+    pm.addPass(createWritePTXPass({options.ptxFile}));
+}
+
 static void emit(OpPassManager &pm, const LoweringOptions &options) {
+  if (options.target == Target::CudaEmulated)
+    writePTX(pm, options);
   pm.addNestedPass<gpu::GPUModuleOp>(createConvertKernelsToNVVMPass());
   if (options.target == Target::Cuda)
     pm.addPass(createEmbedPTXPass({options.ptxFile}));
@@ -77,8 +85,7 @@ static void emit(OpPassManager &pm, const LoweringOptions &options) {
   pm.addPass(createConvertHostToLLVMPass());
 }
 
-void tx::buildSchedulingPipeline(OpPassManager &pm,
-                                 const LoweringOptions &options) {
+static void lowerToKernels(OpPassManager &pm, const LoweringOptions &options) {
   prepare(pm);
   simplify(pm, options);
   plan(pm, options);
@@ -87,9 +94,15 @@ void tx::buildSchedulingPipeline(OpPassManager &pm,
   schedule(pm, options);
 }
 
+void tx::buildSchedulingPipeline(OpPassManager &pm,
+                                 const LoweringOptions &options) {
+  lowerToKernels(pm, options);
+  writePTX(pm, options);
+}
+
 void tx::buildLoweringPipeline(OpPassManager &pm,
                                const LoweringOptions &options) {
-  buildSchedulingPipeline(pm, options);
+  lowerToKernels(pm, options);
   emit(pm, options);
 }
 
@@ -138,8 +151,7 @@ struct GpuFlags : CommonFlags<GpuFlags> {
       llvm::cl::desc("The oldest GPU that the kernels must run on"),
       llvm::cl::init(LoweringOptions().chip)};
   Option<std::string> ptxFile{
-      *this, "ptx-file",
-      llvm::cl::desc("In tx-lower-to-cuda, also write the PTX to this file")};
+      *this, "ptx-file", llvm::cl::desc("Also write the PTX to this file")};
 };
 } // namespace
 

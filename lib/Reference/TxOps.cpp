@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Semantics.h"
+#include "llvm/ADT/APSInt.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -199,6 +200,14 @@ static Scalar combine(Reduction reduction, Type type, Scalar old,
                       Scalar update) {
   if (reduction == Reduction::Assign)
     return update;
+  if (auto pair = dyn_cast<ComplexType>(type)) {
+    auto add = [part = pair.getElementType()](double a, double b) {
+      return roundTo(a + b, part).toDouble(part);
+    };
+    std::complex<double> a = old.toComplex(type), b = update.toComplex(type);
+    return Scalar::fromComplex(
+        {add(a.real(), b.real()), add(a.imag(), b.imag())}, type);
+  }
   bool isMin = reduction == Reduction::Min;
   bool isExtreme = isMin || reduction == Reduction::Max;
   if (isa<FloatType>(type)) {
@@ -218,9 +227,9 @@ static Scalar divide(Type type, Scalar sum, int64_t count) {
   if (isa<FloatType>(type))
     return roundTo(sum.toDouble(type) / static_cast<double>(count), type);
   APInt narrow = sum.toInteger(type);
-  APInt wide = type.isUnsignedInteger() ? narrow.zext(64) : narrow.sext(64);
+  APInt wide = type.isUnsignedInteger() ? narrow.zext(65) : narrow.sext(65);
   return Scalar::fromInteger(llvm::APIntOps::RoundingSDiv(
-                                 wide, APInt(64, count), APInt::Rounding::DOWN)
+                                 wide, APInt(65, count), APInt::Rounding::DOWN)
                                  .trunc(narrow.getBitWidth()));
 }
 
@@ -260,37 +269,57 @@ Results reference::evaluate(PutAlongAxisOp op, ArrayRef<Array> operands) {
   if (!updates)
     return updates.takeError();
   auto getIndex = [&](int64_t number) {
-    return Scalar::load(indices, number)
-        .toInteger(indices.getElementType())
-        .getSExtValue();
+    Type type = indices.getElementType();
+    return APSInt(Scalar::load(indices, number).toInteger(type),
+                  type.isUnsignedInteger());
   };
   if (!llvm::is_contained(*updates, 0))
     for (int64_t number = 0; number < indices.getNumElements(); ++number)
-      if (int64_t index = getIndex(number); index < -extent || index >= extent)
+      if (APSInt index = getIndex(number); index < -extent || index >= extent)
         return makeError("index ", index, " is out of range for axis ", axis,
                          " of extent ", extent, " (C5)");
 
   llvm::Expected<Array> result = duplicate(dest);
   if (!result)
     return result.takeError();
-  Type type = dest.getElementType();
-  DenseMap<int64_t, int64_t> hits;
+  Type type = dest.getElementType(), sumType = type;
+  Reduction reduction = op.getReduce();
+  if (reduction != Reduction::Assign && (type.isF16() || type.isBF16()))
+    sumType = Float32Type::get(op.getContext());
+  auto convert = [&](Scalar number, Type from, Type to) {
+    if (reduction == Reduction::Assign || isa<IntegerType>(from))
+      return number;
+    if (isa<FloatType>(from))
+      return roundTo(number.toDouble(from), to);
+    return combine(Reduction::Add, to, number,
+                   Scalar::fromComplex({-0.0, -0.0}, to));
+  };
+
+  struct Slot {
+    Scalar sum;
+    int64_t count = 0;
+  };
+  DenseMap<int64_t, Slot> hits;
   forEachPosition(*updates, [&](const Position &position) {
     Position to = position;
-    to[axis] = wrap(getIndex(locate(indices.getShape(), position)), extent);
-    int64_t slot = locate(shape, to);
-    Scalar update = Scalar::load(values, locate(values.getShape(), position));
-    if (hits[slot]++ > 0 || op.getIncludeSelf())
-      update =
-          combine(op.getReduce(), type, Scalar::load(*result, slot), update);
-    else if (op.getReduce() != Reduction::Assign && isa<FloatType>(type))
-      update = roundTo(update.toDouble(type), type);
-    update.store(*result, slot);
+    to[axis] = wrap(
+        getIndex(locate(indices.getShape(), position)).getExtValue(), extent);
+    int64_t number = locate(shape, to);
+    Slot &slot = hits[number];
+    if (slot.count == 0 && op.getIncludeSelf())
+      slot = {convert(Scalar::load(dest, number), type, sumType), 1};
+    Scalar update =
+        convert(Scalar::load(values, locate(values.getShape(), position)), type,
+                sumType);
+    slot.sum = slot.count++ == 0
+                   ? update
+                   : combine(reduction, sumType, slot.sum, update);
   });
-  if (op.getReduce() == Reduction::Mean)
-    for (auto [slot, count] : hits)
-      divide(type, Scalar::load(*result, slot), count + op.getIncludeSelf())
-          .store(*result, slot);
+  for (auto [number, slot] : hits) {
+    if (reduction == Reduction::Mean)
+      slot.sum = divide(sumType, slot.sum, slot.count);
+    convert(slot.sum, sumType, type).store(*result, number);
+  }
   return single(std::move(result));
 }
 

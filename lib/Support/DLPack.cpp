@@ -30,23 +30,29 @@ DLDataType tx::getDLPackType(Type type) {
   return {code, static_cast<uint8_t>(8 * getStorageBytes(type)), 1};
 }
 
-Type tx::findElementType(MLIRContext *context, DLDataType dtype) {
+SmallVector<Type> tx::getElementTypes(MLIRContext *context) {
   Builder b(context);
-  Type all[] = {b.getI1Type(),
-                b.getI8Type(),
-                b.getI16Type(),
-                b.getI32Type(),
-                b.getI64Type(),
-                b.getIntegerType(8, /*isSigned=*/false),
-                b.getF16Type(),
-                b.getBF16Type(),
-                b.getF32Type(),
-                b.getF64Type(),
-                b.getType<Float8E4M3FNType>(),
-                b.getType<Float8E5M2Type>(),
-                ComplexType::get(b.getF32Type()),
-                ComplexType::get(b.getF64Type())};
-  for (Type type : all)
+  return {b.getI1Type(),
+          b.getI8Type(),
+          b.getI16Type(),
+          b.getI32Type(),
+          b.getI64Type(),
+          b.getIntegerType(8, /*isSigned=*/false),
+          b.getIntegerType(16, /*isSigned=*/false),
+          b.getIntegerType(32, /*isSigned=*/false),
+          b.getIntegerType(64, /*isSigned=*/false),
+          b.getF16Type(),
+          b.getBF16Type(),
+          b.getF32Type(),
+          b.getF64Type(),
+          b.getType<Float8E4M3FNType>(),
+          b.getType<Float8E5M2Type>(),
+          ComplexType::get(b.getF32Type()),
+          ComplexType::get(b.getF64Type())};
+}
+
+Type tx::findElementType(MLIRContext *context, DLDataType dtype) {
+  for (Type type : getElementTypes(context))
     if (DLDataType own = getDLPackType(type);
         own.code == dtype.code && own.bits == dtype.bits)
       return type;

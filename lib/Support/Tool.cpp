@@ -41,6 +41,8 @@ static void handleFault(int signal, siginfo_t *fault, void *) {
 }
 
 void tx::installErrorHandlers() {
+  // A write past `ulimit -f` then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   llvm::install_fatal_error_handler(
       [](void *, const char *reason, bool) { exitWithError(reason); });
   llvm::install_bad_alloc_error_handler(
@@ -92,11 +94,15 @@ tx::openSource(StringRef path) {
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
     return makeError("cannot open ", path, ": ", file.getError().message());
-  StringRef text = (*file)->getBuffer();
+  return decodeSource(std::move(*file));
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+tx::decodeSource(std::unique_ptr<llvm::MemoryBuffer> file) {
+  StringRef text = file->getBuffer(), name = file->getBufferIdentifier();
   if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}))
-    return makeError(path, " is UTF-16: save it as UTF-8");
+    return makeError(name, " is UTF-16: save it as UTF-8");
   if (text.consume_front("\xef\xbb\xbf"))
-    return llvm::MemoryBuffer::getMemBufferCopy(text,
-                                                (*file)->getBufferIdentifier());
-  return std::move(*file);
+    return llvm::MemoryBuffer::getMemBufferCopy(text, name);
+  return file;
 }

@@ -8,6 +8,8 @@
 
 #include "Error.h"
 #include "Lock.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <memory>
@@ -61,7 +63,10 @@ Library::Library(nb::object given)
     : hasStreams(nb::cast<bool>(given.attr("has_streams"))),
       isMutable(nb::cast<bool>(given.attr("is_mutable"))),
       allocatesForGraphs(nb::cast<bool>(given.attr("allocates_for_graphs"))),
-      adapter(std::move(given)), exportArray(adapter.attr("export")) {
+      adapter(std::move(given)), exportArray(adapter.attr("export")),
+      watchTest(adapter.attr("is_watched")),
+      countBytes(adapter.attr("count_bytes")),
+      writeMarker(adapter.attr("mark_written")) {
   for (nb::handle suspicion : adapter.attr("suspicions"))
     suspicions.push_back(nb::borrow(suspicion));
   for (nb::handle suspicion : adapter.attr("complex_suspicions"))
@@ -165,16 +170,63 @@ void Library::view(Operand &operand) {
   operand.isReadOnly |= !isMutable;
 }
 
-void Library::viewChecked(Operand &operand) {
-  auto check = [&](const std::vector<nb::object> &tests) {
-    for (const nb::object &isSuspect : tests)
-      if (callPython(isSuspect, operand.object).is(Py_True))
-        callPython(adapter.attr("check"), operand.object);
+/// Saturates, since a library may allow any strides.
+static uint64_t countSpannedBytes(const DLTensor &tensor) {
+  uint64_t count = 1, last = 0;
+  for (int dim = tensor.ndim; dim-- > 0;) {
+    uint64_t extent = tensor.shape[dim];
+    if (extent == 0)
+      return 0;
+    uint64_t stride =
+        tensor.strides ? std::max<int64_t>(tensor.strides[dim], 0) : count;
+    last = llvm::SaturatingMultiplyAdd(extent - 1, stride, last);
+    count = llvm::SaturatingMultiply(count, extent);
+  }
+  uint64_t bytes = tensor.dtype.bits / 8;
+  return llvm::SaturatingMultiplyAdd(last, bytes, bytes);
+}
+
+void Library::checkStorage(const Operand &operand) const {
+  if (countBytes.is_none())
+    return;
+  uint64_t held = std::max<int64_t>(
+      0, nb::cast<int64_t>(callPython(countBytes, operand.object,
+                                      operand.tensor.dtype.bits / 8)));
+  if (uint64_t spanned = countSpannedBytes(operand.tensor); held < spanned)
+    throw Error(
+        "spans " + llvm::Twine(spanned) +
+        " bytes, but its storage has been freed or resized, and holds " +
+        llvm::Twine(held) + " of them");
+}
+
+void Library::viewChecked(Operand &operand, bool isWatched) {
+  auto checkIf = [&](bool isSuspect) {
+    if (isSuspect)
+      callPython(adapter.attr("check"), operand.object);
   };
-  check(suspicions);
-  view(operand);
-  if (operand.tensor.dtype.code == kDLComplex)
-    check(complexSuspicions);
+  auto applies = [&](const nb::object &suspicion) {
+    return callPython(suspicion, operand.object).is(Py_True);
+  };
+  checkIf(isWatched || llvm::any_of(suspicions, applies));
+  try {
+    view(operand);
+  } catch (const nb::python_error &) {
+    // It may know a better reason.
+    checkIf(true);
+    throw;
+  }
+  checkIf(operand.tensor.dtype.code == kDLComplex &&
+          llvm::any_of(complexSuspicions, applies));
+  checkStorage(operand);
+}
+
+bool Library::isWatched() const {
+  return !watchTest.is_none() && callPython(watchTest).is(Py_True);
+}
+
+void Library::markWritten(const Operand &operand) const {
+  if (!writeMarker.is_none())
+    callPython(writeMarker, operand.object);
 }
 
 bool Library::allocate(Operand &operand, DLDataType dtype, int32_t device,

@@ -71,8 +71,11 @@ public:
   /// Fills in the rest of an operand that has its `object`.
   void view(Operand &operand);
   /// Like `view`, but refuses an array whose memory does not tell the whole
-  /// truth about it.
-  void viewChecked(Operand &operand);
+  /// truth about it. `isWatched` is what that function gives.
+  void viewChecked(Operand &operand, bool isWatched);
+  /// Whether the library may be recording calls, or tracking more than values.
+  bool isWatched() const;
+  void markWritten(const Operand &operand) const;
   /// Gives false if the library has no such arrays.
   bool allocate(Operand &operand, DLDataType dtype, int32_t device,
                 const int64_t *shape, int32_t rank);
@@ -88,8 +91,11 @@ public:
 
 private:
   void viewThroughCapsule(Operand &operand);
+  void checkStorage(const Operand &operand) const;
 
   nb::object adapter, exportArray;
+  /// Each may be None.
+  nb::object watchTest, countBytes, writeMarker;
   std::vector<nb::object> suspicions, complexSuspicions;
   const dlpack::ExchangeApi *exchange = nullptr;
   std::map<std::tuple<uint8_t, uint8_t, int32_t>, nb::object> allocators;

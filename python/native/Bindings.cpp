@@ -14,14 +14,14 @@
 #include "Lock.h"
 #include "Programs.h"
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/ScopeExit.h"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <atomic>
-#include <pthread.h>
+#include <cstdio>
+#include <cstdlib>
 
 using namespace tensorx::python;
 namespace bundle = tensorx::bundle;
@@ -35,20 +35,35 @@ static nb::object toText(llvm::StringRef bytes, const char *errors) {
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), errors));
 }
 
-static std::atomic<int> numCompiling = 0;
+/// A daemon thread, or Ctrl-C, may leave a compile running, under which LLVM's
+/// globals must not be destroyed. Handlers run last first, so none has yet
+/// been.
+static void skipDestructorsIfCompiling() {
+  if (bundle::isCompiling())
+    on_exit(
+        [](int status, void *) {
+          std::fflush(nullptr);
+          _exit(status);
+        },
+        nullptr);
+}
 
-/// LLVM's globals are destroyed at exit, when a daemon thread may be compiling.
-static void finishCompilingAtExit() {
-  pthread_atfork(nullptr, nullptr, [] { numCompiling = 0; });
-  Py_AtExit([] {
-    while (numCompiling > 0)
-      usleep(1000);
-  });
+/// Python's signal handlers run meanwhile.
+static bundle::Outcome waitFor(std::future<bundle::Outcome> future) {
+  auto isReady = [&] {
+    Unlocked unlocked;
+    return future.wait_for(std::chrono::milliseconds(100)) ==
+           std::future_status::ready;
+  };
+  while (!isReady())
+    if (PyErr_CheckSignals() != 0)
+      throw nb::python_error();
+  return future.get();
 }
 
 static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
                               const std::string &chip, bool fullRankSolver,
-                              const nb::bytes &tuningFile,
+                              const std::pair<nb::bytes, nb::bytes> &tuning,
                               const std::string &forcedSchedule,
                               const std::optional<nb::bytes> &entry,
                               std::vector<unsigned> strided) {
@@ -57,19 +72,13 @@ static nb::list compileSource(const nb::bytes &source, const nb::bytes &name,
                              chip.empty() ? TxTargetCpu : getGpuTarget(),
                              chip,
                              fullRankSolver,
-                             toString(tuningFile),
+                             toString(tuning.first),
+                             toString(tuning.second),
                              forcedSchedule,
                              entry ? std::optional(toString(*entry))
                                    : std::nullopt,
                              std::move(strided)};
-  std::optional<bundle::ObjectFiles> objects;
-  std::string error;
-  {
-    ++numCompiling;
-    Unlocked unlocked;
-    llvm::scope_exit done([] { --numCompiling; });
-    objects = bundle::compile(request, error);
-  }
+  auto [objects, error] = waitFor(bundle::startCompiling(std::move(request)));
   if (!objects)
     throw Error(error);
   nb::list files;
@@ -102,6 +111,23 @@ static nb::list describeParameters(const Entry &entry) {
   return parameters;
 }
 
+static bool isUsable(nb::handle array) {
+  Operand operand;
+  operand.object = nb::borrow(array);
+  Library *library = Library::find(array);
+  try {
+    if (library)
+      library->viewChecked(operand, library->isWatched());
+    return library != nullptr;
+  } catch (const Error &) {
+    return false;
+  } catch (const nb::python_error &error) {
+    if (!error.matches(PyExc_Exception))
+      throw;
+    return false;
+  }
+}
+
 static void defineError(nb::module_ &module) {
   PyObject *type = PyErr_NewExceptionWithDoc(
       "tensorx.Error", "A failure to compile or to run, with its location.",
@@ -124,7 +150,7 @@ NB_MODULE(_native, module) {
   // Dispatchers are cached for the life of the process.
   nb::set_leak_warnings(false);
   defineError(module);
-  finishCompilingAtExit();
+  Py_AtExit(skipDestructorsIfCompiling);
 
   nb::class_<Entry>(module, "Entry")
       .def_prop_ro(
@@ -140,7 +166,8 @@ NB_MODULE(_native, module) {
           [](const Entry &entry) { return entry.function->numArguments; })
       .def_prop_ro("takes_views", describeParameters);
   nb::class_<Dispatcher>(module, "Dispatcher")
-      .def(nb::init<std::string, nb::object>())
+      .def(nb::init<std::string, nb::object, bool>(), nb::arg("name"),
+           nb::arg("choose"), nb::arg("converts_numbers") = false)
       .def("__call__", &Dispatcher::call, nb::arg("arguments"),
            nb::arg("out").none() = nb::none());
 
@@ -149,6 +176,7 @@ NB_MODULE(_native, module) {
              nb::arg("force_schedule"), nb::arg("entry").none(),
              nb::arg("strided"));
   module.def("load", load);
+  module.def("is_usable", isUsable);
   module.def("describe_cpu", bundle::describeCpu);
   module.def("device_capability", txDeviceCapability);
   module.def("peek_device_capability", [](int32_t device) {

@@ -103,6 +103,19 @@ Context::Context(Place given)
         scratch.emplace(*place.scratchSource, place.device).getAllocator();
   if (txContextCreate(&options, &handle) != TxSuccess)
     throw std::bad_alloc();
+  txContextSetInterrupt(handle, handleSignals, this);
+}
+
+int32_t Context::handleSignals(void *context) noexcept {
+  // Only the main thread runs them, so no other need wait for the lock.
+  if (gettid() != getpid())
+    return 0;
+  Locked locked;
+  if (PyErr_CheckSignals() == 0)
+    return 0;
+  static_cast<Context *>(context)->interruption =
+      std::make_exception_ptr(nb::python_error());
+  return 1;
 }
 
 void Context::printDeferredError() {
@@ -198,6 +211,8 @@ void Context::run(llvm::function_ref<TxStatus(TxContext *)> work) {
     status = work(handle);
   }
   std::string refusal = scratch ? scratch->finishCall() : "";
+  if (interruption)
+    std::rethrow_exception(std::exchange(interruption, nullptr));
   if (status != TxSuccess)
     throw Error(llvm::Twine(txContextError(handle)) +
                 (refusal.empty() ? "" : ": ") + refusal);

@@ -68,6 +68,8 @@ private:
   /// Python code runs inside a call that allocates, and so may a signal
   /// handler.
   void refuseReentry() const;
+  /// Runs Python's signal handlers, and keeps what they raise.
+  static int32_t handleSignals(void *context) noexcept;
   /// CUDA does not work in the child of a fork.
   bool isUsable() const { return place.device == kHost || process == getpid(); }
 
@@ -79,6 +81,7 @@ private:
   Place place;
   int32_t maxThreads;
   std::optional<ArrayScratch> scratch;
+  std::exception_ptr interruption;
   /// Threads share the contexts of ended ones. Never wait for it with the lock.
   std::mutex mutex;
   std::atomic<std::thread::id> holder = {};

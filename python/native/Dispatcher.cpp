@@ -14,6 +14,7 @@
 #include "llvm/ADT/SmallString.h"
 
 #include <cstdlib>
+#include <utility>
 
 using namespace tensorx::python;
 using llvm::Twine;
@@ -59,6 +60,9 @@ public:
       tensors.push_back(operands[position]->tensor);
       shape += function->parameters[position].rank;
     }
+    // A call that fails may have written too.
+    for (const Operand *operand : written)
+      operand->library->markWritten(*operand);
     execute(tensors.data(), entry);
     return collectResults();
   }
@@ -98,8 +102,12 @@ private:
                            : *others.emplace_back(std::make_unique<Operand>());
     operands.push_back(&operand);
     operand.object = nb::borrow(object);
-    if (Library *library = object.is_none() ? nullptr : Library::find(object))
-      blame(position, [&] { library->viewChecked(operand); });
+    Library *library = object.is_none() ? nullptr : Library::find(object);
+    if (!library)
+      return;
+    if (std::exchange(lastLibrary, library) != library)
+      isWatched = library->isWatched();
+    blame(position, [&] { library->viewChecked(operand, isWatched); });
   }
 
   const Entry &findEntry() {
@@ -144,12 +152,14 @@ private:
       add(nb::none());
   }
 
-  static void requireArray(const Operand &operand, bool isWritten) {
+  void requireArray(const Operand &operand, bool isWritten) {
     if (!operand.library)
       throw Error("is of type " + getTypeName(operand.object) +
                   ", but expected an array with __dlpack__");
     if (isWritten && operand.isReadOnly)
       throw Error("is read-only, but would be written");
+    if (isWritten)
+      written.push_back(&operand);
   }
 
   void bindArgument(size_t position) {
@@ -158,7 +168,7 @@ private:
     bool takesNumber = parameter.rank == 0 && parameter.deviceType == kDLCPU &&
                        parameter.inPlace < 0;
     if (parameter.isScalar || (takesNumber && !operand.library))
-      storeNumber(operand, parameter.dtype);
+      storeNumber(operand, parameter.dtype, dispatcher.convertsNumbers);
     else
       requireArray(operand, parameter.inPlace >= 0);
   }
@@ -259,7 +269,11 @@ private:
   Operand first[kFewOperands];
   std::vector<std::unique_ptr<Operand>> others;
   llvm::SmallVector<Operand *, kFewOperands> operands;
+  const Library *lastLibrary = nullptr;
+  bool isWatched = false;
   const TxFunction *function = nullptr;
+  /// The caller's own arrays that the call writes.
+  llvm::SmallVector<const Operand *, 2> written;
   const Operand *leader = nullptr;
   /// The other libraries that have arrays on a GPU.
   llvm::SmallVector<const Library *, 2> guests;

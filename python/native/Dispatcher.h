@@ -24,9 +24,10 @@ struct Entry {
 class Dispatcher {
 public:
   /// `choose` gives the Entry for a form that is new. `name` starts the errors
-  /// that precede that choice.
-  Dispatcher(std::string name, nb::object choose)
-      : name(std::move(name)), choose(std::move(choose)) {}
+  /// that precede that choice. `convertsNumbers` is as for `storeNumber`.
+  Dispatcher(std::string name, nb::object choose, bool convertsNumbers)
+      : name(std::move(name)), choose(std::move(choose)),
+        convertsNumbers(convertsNumbers) {}
 
   nb::object call(const nb::args &arguments, nb::handle out);
 
@@ -35,6 +36,7 @@ private:
 
   std::string name;
   nb::object choose;
+  bool convertsNumbers;
   llvm::StringMap<Entry> entries;
 };
 

@@ -56,25 +56,24 @@ static void checkPython() {
     throw nb::python_error();
 }
 
-static int64_t getInteger(nb::handle object, DLDataType dtype) {
-  nb::object whole = nb::borrow(object);
-  if (!PyIndex_Check(object.ptr())) {
-    whole = nb::int_(nb::float_(object));
-    if (!whole.equal(object))
-      throw Error(llvm::Twine("is ") + nb::repr(object).c_str() +
-                  ", but expected an integer");
-  }
-  int overflow = 0;
-  int64_t number = PyLong_AsLongLongAndOverflow(whole.ptr(), &overflow);
-  checkPython();
-  bool isSigned = dtype.code == kDLInt;
-  unsigned width = dtype.code == TxTypeBool ? 1 : dtype.bits;
-  if (overflow ||
-      !(isSigned ? llvm::isIntN(width, number) : llvm::isUIntN(width, number)))
+static uint64_t getInteger(nb::handle object, DLDataType dtype, bool converts) {
+  if (converts && dtype.code == TxTypeBool)
+    return bool(nb::bool_(object));
+  nb::int_ whole(object);
+  if (!converts && !PyIndex_Check(object.ptr()) && !whole.equal(object))
     throw Error(llvm::Twine("is ") + nb::repr(object).c_str() +
-                ", which does not fit in " +
-                (dtype.code == kDLUInt ? "ui" : "i") + llvm::Twine(width));
-  return number;
+                ", but expected an integer");
+  unsigned width = dtype.code == TxTypeBool ? 1 : dtype.bits;
+  if (int64_t number = 0; dtype.code == kDLInt && nb::try_cast(whole, number) &&
+                          llvm::isIntN(width, number))
+    return number;
+  if (uint64_t number = 0; dtype.code != kDLInt &&
+                           nb::try_cast(whole, number) &&
+                           llvm::isUIntN(width, number))
+    return number;
+  throw Error(llvm::Twine("is ") + nb::repr(object).c_str() +
+              ", which does not fit in " +
+              (dtype.code == kDLUInt ? "ui" : "i") + llvm::Twine(width));
 }
 
 void python::makeScalar(Operand &operand, DLDataType dtype) {
@@ -84,12 +83,12 @@ void python::makeScalar(Operand &operand, DLDataType dtype) {
   operand.tensor.dtype = dtype;
 }
 
-void python::storeNumber(Operand &operand, DLDataType dtype) {
+void python::storeNumber(Operand &operand, DLDataType dtype, bool converts) {
   PyObject *object = operand.object.ptr();
   if (!PyNumber_Check(object))
     throw Error("is of type " + getTypeName(object) +
                 ", but expected a number");
-  // CuPy's arrays have no `__index__`, and a float would lose their low bits.
+  // CuPy's arrays have no `__index__`.
   if (uint8_t code = operand.tensor.dtype.code;
       operand.library && (code == kDLInt || code == kDLUInt)) {
     operand.object = nb::int_(operand.object);
@@ -98,7 +97,7 @@ void python::storeNumber(Operand &operand, DLDataType dtype) {
   makeScalar(operand, dtype);
   if (dtype.code == kDLInt || dtype.code == kDLUInt ||
       dtype.code == TxTypeBool) {
-    int64_t number = getInteger(object, dtype);
+    uint64_t number = getInteger(object, dtype, converts);
     std::memcpy(operand.number, &number, sizeof(number));
   } else if (dtype.code == kDLComplex) {
     nb::object number = callPython(

@@ -70,4 +70,5 @@ void python::definePrograms(nb::module_ &module) {
   nb::class_<MatrixRank>(module, "MatrixRank")
       .def(nb::init<bool, bool, bool, bool>());
   module.def("write_program", writeBytecode);
+  module.attr("MAX_PARTS") = getMaxParts();
 }

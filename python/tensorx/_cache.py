@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from . import _native
+from ._tuning import read_tuning
 
 # Read at import, since an upgrade may replace the files while this process runs the old code.
 BINARIES = [Path(_native.__file__), *sorted(Path(_native.__file__).parent.glob("lib/*.so"))]
@@ -54,25 +55,15 @@ def write(path: Path, objects: list[bytes]) -> None:
             partial.replace(path)
 
 
-def read_tuning(path: bytes) -> bytes | None:
-    try:
-        return Path(os.fsdecode(path)).read_bytes() if path else b""
-    except OSError:
-        # The compiler will say what is wrong.
-        return None
-
-
 def compile_cached(program: bytes, name: str, chip: str) -> _native.Entry:
     """Compiles a module of one function, unless some process has done so before."""
-    path = os.environb.get(b"TENSORX_TUNING", b"")
-    tuning = read_tuning(path)
-    request = COMPILER, program, name, chip, tuning, _native.is_emulating()
+    tuning = read_tuning()
+    request = COMPILER, program, name, chip, tuning.contents, _native.is_emulating()
     key = hashlib.sha256(repr(request).encode()).hexdigest()
     directory = find_directory()
     objects = read(directory / key) if directory else None
     if objects is None:
-        objects = _native.compile(program, name.encode(), chip, False, path, "", None, ())
-        # The compiler has read the file by itself, and a sweep may be writing it.
-        if directory and tuning == read_tuning(path):
+        objects = _native.compile(program, name.encode(), chip, False, tuning, "", None, ())
+        if directory:
             write(directory / key, objects)
     return _native.load(objects)[0]

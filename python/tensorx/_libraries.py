@@ -1,67 +1,15 @@
-"""What DLPack leaves to each array library: new arrays, streams and types that it cannot export.
-
-A library is never imported here before one of its arrays has been seen.
-"""
+"""Finds the library of an array. None is imported here before one of its arrays has been seen."""
 
 import functools
 import importlib
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._forms import ELEMENTS, HOST
-
-Allocator = Callable[[tuple[int, ...]], Any]
-
-DLPACK_VERSION = (1, 1)
-DLPACK_CUDA = (2, 13)
-NO_SYNCHRONIZATION = -1
-
-
-class Library:
-    """Any producer of DLPack. The native module reads these members."""
-
-    # Whether `current_stream` orders the library's own work. If not, a call waits for its end.
-    has_streams = False
-    is_mutable = True
-    # Whether what it allocates during a capture stays with the graph.
-    allocates_for_graphs = False
-    exchange_api: object = None
-    # Quick tests of an array. If one gives True, `check` decides.
-    suspicions: tuple[Callable[[Any], bool], ...] = ()
-    # The same, for complex arrays only.
-    complex_suspicions: tuple[Callable[[Any], bool], ...] = ()
-
-    def __init__(self, module: Any) -> None:
-        self.module = module
-        self.export: Callable[[Any], object] = self.export_unordered
-
-    def export_unordered(self, array: Any) -> object:
-        is_cuda = self.has_streams and array.__dlpack_device__()[0] in DLPACK_CUDA
-        # None has the producer order its work before the default stream.
-        stream = NO_SYNCHRONIZATION if is_cuda else None
-        return array.__dlpack__(stream=stream, max_version=DLPACK_VERSION)
-
-    def export_otherwise(self, array: Any, refusal: BaseException) -> tuple[object, int | None]:
-        """Follows a failed `export`. May give a type code to use in place of the capsule's."""
-        # The standard's way to tell a producer that predates `max_version`.
-        if isinstance(refusal, TypeError):
-            return array.__dlpack__(), None
-        raise refusal
-
-    def check(self, array: Any) -> None:
-        """Raises if the array's memory does not tell the whole truth about it."""
-
-    def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
-        dtype = getattr(self.module, ELEMENTS[code, bits], None)
-        if device != HOST or dtype is None:
-            return None
-        return functools.partial(self.module.empty, dtype=dtype)
-
-    def current_stream(self, device: int) -> tuple[int, object]:
-        """The handle, and what keeps it alive."""
-        return 0, None
+from ._library import DLPACK_VERSION, Allocator, Library
+from ._torch import Torch, TorchWrapper
 
 
 class NumPy(Library):
@@ -72,6 +20,8 @@ class NumPy(Library):
     def export_otherwise(self, array: Any, refusal: BaseException) -> tuple[object, int | None]:
         for (code, bits), name in ELEMENTS.items():
             if name == array.dtype.name and array.dtype.type.__module__ == "ml_dtypes":
+                if not array.dtype.isnative:
+                    raise BufferError("its byte order is not the machine's")
                 return self.export(array.view(f"uint{bits}")), code
         return super().export_otherwise(array, refusal)
 
@@ -81,52 +31,48 @@ class NumPy(Library):
         dtype, empty = self.module.dtype(getattr(owner, name)), self.module.empty
         return (lambda shape: empty(shape, dtype)) if device == HOST else None
 
-
-class Torch(Library):
-    has_streams = True
-    allocates_for_graphs = True
-
-    def __init__(self, module: Any) -> None:
-        super().__init__(module)
-        tensor = module.Tensor
-        self.exchange_api = getattr(tensor, "__dlpack_c_exchange_api__", None)
-        self.suspicions = (operator.attrgetter("requires_grad"), tensor.is_neg)
-        self.complex_suspicions = (tensor.is_conj,)
-        self.export = lambda array: module.utils.dlpack.to_dlpack(array.detach())
-
-    def check(self, array: Any) -> None:
-        if array.is_conj() or array.is_neg():
-            raise BufferError("it is a lazy view: call resolve_conj() or resolve_neg()")
-        if self.module.is_grad_enabled():
-            raise BufferError("it requires a gradient, which would be lost: call detach()")
-
-    def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
-        dtype = getattr(self.module, ELEMENTS[code, bits])
-        place = "cpu" if device == HOST else f"cuda:{device}"
-        new_empty: Allocator = self.module.empty(0, dtype=dtype, device=place).new_empty
-        return new_empty
-
-    def current_stream(self, device: int) -> tuple[int, object]:
-        return self.module.cuda.current_stream(device).cuda_stream, None
+    def read_strides(self, array: Any) -> Sequence[int]:
+        return tuple(array.strides)
 
 
-class TorchWrapper(Torch):
-    """A subclass that redefines the ops, such as DTensor. Its data pointer may lead nowhere."""
+class NumPySubclass(NumPy):
+    """It may carry a mask, or, if it redefines the functions, anything else, such as a unit."""
 
     def __init__(self, module: Any) -> None:
         super().__init__(module)
         self.suspicions = (lambda array: True,)
 
-    @staticmethod
-    def recognizes(array: Any, module: Any) -> bool:
-        return array.__torch_dispatch__ is not module.Tensor.__torch_dispatch__
-
     def check(self, array: Any) -> None:
-        raise BufferError(f"a {type(array).__name__} only stands for a tensor: pass a plain one")
+        kind, plain = type(array), self.module.ndarray
+        if self.module.ma.is_masked(array):
+            raise BufferError("it has masked elements, which would be exposed: call filled()")
+        for hook in ("__array_ufunc__", "__array_function__"):
+            if getattr(kind, hook) is not getattr(plain, hook):
+                lost = f"a {kind.__name__} has a meaning of its own, which would be lost"
+                raise BufferError(f"{lost}: call numpy.asarray()")
 
 
 class Paddle(Library):
     has_streams = True
+
+    def __init__(self, module: Any) -> None:
+        super().__init__(module)
+        self.suspicions = (lambda array: not (array.is_dense() and array._is_initialized()),)
+        self.count_bytes = lambda array, _: (
+            array._holder_size() - array._offset() if array.size else 0
+        )
+        self.mark_written = module.Tensor._bump_inplace_version
+
+    def check(self, array: Any) -> None:
+        if array.is_dist():
+            raise BufferError("it is distributed: pass its local tensor")
+        if not array.is_dense():
+            raise BufferError("it is sparse: call to_dense()")
+        if array.size and not array._is_initialized():
+            raise BufferError("its storage has been freed, or was never allocated")
+
+    def read_strides(self, array: Any) -> Sequence[int]:
+        return tuple(array.get_strides())
 
     def export_otherwise(self, array: Any, refusal: BaseException) -> tuple[object, int | None]:
         if not array.stop_gradient and not self.module.is_grad_enabled():
@@ -136,6 +82,9 @@ class Paddle(Library):
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
         paddle, name = self.module, ELEMENTS[code, bits]
         place = paddle.CPUPlace() if device == HOST else paddle.CUDAPlace(device)
+        # Paddle lacks these, and takes "uint16" for bf16.
+        if name in ("uint16", "uint32", "uint64"):
+            return None
         # Paddle has no `empty` of fp8.
         if name.startswith("float8"):
             return lambda shape: paddle.empty(shape, "uint8", device=place).view(name)
@@ -162,9 +111,18 @@ class CuPy(Library):
         stream = self.module.cuda.get_current_stream(device)
         return stream.ptr, stream
 
+    def read_strides(self, array: Any) -> Sequence[int]:
+        return tuple(array.strides)
+
 
 class Jax(Library):
     is_mutable = False
+
+    def check(self, array: Any) -> None:
+        if isinstance(array, self.module.core.Tracer):
+            raise BufferError("it is being traced, by a transform such as jit, grad or vmap")
+        if self.module.dtypes.issubdtype(array.dtype, self.module.dtypes.prng_key):
+            raise BufferError("it holds random keys: call jax.random.key_data()")
 
     def export_unordered(self, array: Any) -> object:
         return super().export_unordered(array.block_until_ready())
@@ -203,6 +161,8 @@ def describe(value: Any) -> Library | None:
     for name, array_type, kind in KNOWN:
         module = sys.modules.get(name)
         if isinstance(value, getattr(module, array_type, ())):
+            if kind is NumPy and type(value) is not getattr(module, array_type):
+                return adapt(NumPySubclass, module)
             is_wrapper = kind is Torch and TorchWrapper.recognizes(value, module)
             return adapt(TorchWrapper if is_wrapper else kind, module)
     if not hasattr(value, "__dlpack__"):

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from . import _native
 from ._forms import RawForm, choose_chip, find_device, guess_chip, read_forms
 from ._native import Entry, Error
+from ._tuning import Tuning, read_tuning
 
 Function = _native.Dispatcher
 
@@ -19,7 +20,7 @@ class Source(NamedTuple):
     contents: bytes
     name: bytes
     full_rank_solver: bool = False
-    tuning: bytes = b""
+    tuning: Tuning = Tuning()
     force_schedule: str = ""
 
     def compile(
@@ -114,10 +115,11 @@ def compile(
         raise Error(f"error: unknown target {target!r}: expected 'cpu' or 'cuda'")
     if not isinstance(chip, str | None):
         raise Error(f"error: unknown chip {chip!r}: expected a name such as 'sm_90'")
+    if not isinstance(force_schedule, str | None):
+        raise Error(f"error: unknown schedule {force_schedule!r}: expected a name")
     text = read_source(source, name)._replace(
         full_rank_solver=full_rank_solver,
-        # A call on views compiles again, perhaps from another directory.
-        tuning=os.fsencode(os.path.abspath(tuning)) if tuning else b"",
+        tuning=read_tuning(tuning),
         force_schedule=force_schedule or "",
     )
     first_chip = "" if target == "cpu" else chip or guess_chip()

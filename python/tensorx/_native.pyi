@@ -2,6 +2,8 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any
 
+MAX_PARTS: int
+
 class Error(RuntimeError): ...
 
 class Entry:
@@ -22,7 +24,12 @@ class Entry:
 _Form = tuple[int, int, int, bool, int] | None
 
 class Dispatcher:
-    def __init__(self, name: str, choose: Callable[[list[_Form], list[_Form]], Entry]) -> None: ...
+    def __init__(
+        self,
+        name: str,
+        choose: Callable[[list[_Form], list[_Form]], Entry],
+        converts_numbers: bool = False,
+    ) -> None: ...
     def __call__(self, *arguments: object, out: object = None) -> Any: ...
 
 # bundle/OpProgram.h describes these.
@@ -76,12 +83,13 @@ def compile(
     name: bytes,
     chip: str,
     full_rank_solver: bool,
-    tuning: bytes,
+    tuning: tuple[bytes, bytes],
     force_schedule: str,
     entry: bytes | None,
     strided: Sequence[int],
 ) -> list[bytes]: ...
 def load(objects: Sequence[bytes]) -> list[Entry]: ...
+def is_usable(array: object) -> bool: ...
 def describe_cpu() -> str: ...
 def device_capability(device: int) -> int: ...
 def peek_device_capability(device: int) -> int: ...

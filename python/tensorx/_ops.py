@@ -4,14 +4,17 @@ Each compiles once for the ranks, types, layouts and devices of its operands. `n
 as Paddle accepts it, and has no effect.
 """
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any, Literal, SupportsIndex, TypeVar
 
-from . import _native, _subscript
+from . import _native, _order, _subscript
 from ._integers import clamp, read_integer
+from ._lists import LISTS, read_indices, read_list
 from ._native import Dispatcher, Error
 from ._program import dispatch
+from ._torch import wants_determinism
 
 Array = TypeVar("Array")
 Reduction = Literal["assign", "add", "mul", "multiply", "mean", "amin", "amax"]
@@ -19,7 +22,7 @@ Reduction = Literal["assign", "add", "mul", "multiply", "mean", "amin", "amax"]
 REDUCTIONS = {name: name for name in ("assign", "add", "mul", "mean", "amin", "amax")} | {
     "multiply": "mul"
 }
-MAX_PARTS = 16384
+
 WHOLE = ()
 
 
@@ -34,9 +37,21 @@ def concat(
     name: str | None = None,
     *,
     out: Array | None = None,
+    order: _order.Order = "C",
 ) -> Array:
-    """Joins arrays of one type and rank along `axis`."""
-    result: Array = concat_function(axis if type(axis) is int else read_integer(axis))(*x, out=out)
+    """Joins arrays of one type and rank along `axis`.
+
+    A new result is contiguous, or, with `order="K"`, has the order of dimensions that `x` shares.
+    """
+    axis = axis if type(axis) is int else read_integer(axis)
+    result: Array
+    if order != "C" and (dims := _order.choose("concat", order, x := list(x))) and out is None:
+        # If this fails, so does the call below, with a message that has the caller's axes.
+        with contextlib.suppress(Error, IndexError):
+            function = concat_function(dims.index(range(len(dims))[axis]))
+            result = _order.undo(dims, function(*(_order.apply(dims, one) for one in x)))
+            return result
+    result = concat_function(axis)(*x, out=out)
     return result
 
 
@@ -57,8 +72,8 @@ def resolve_sections(x: Any, sections: int | Sequence[int], axis: int) -> list[i
         return int(x.shape[axis])
 
     count = sections if isinstance(sections, int) else len(sections)
-    if not 1 <= count <= MAX_PARTS:
-        raise fail(f"there are {count} parts, but there must be 1 to {MAX_PARTS}")
+    if not 1 <= count <= _native.MAX_PARTS:
+        raise fail(f"there are {count} parts, but there must be 1 to {_native.MAX_PARTS}")
     if isinstance(sections, int):
         if find_extent() % count:
             raise fail(f"extent {find_extent()} does not divide into {count} equal parts")
@@ -106,7 +121,7 @@ def set_value(
     index: object = WHOLE,
     out: Array | None = None,
 ) -> Array:
-    """Gives `x` with a slice replaced by an array or a number. `out=x` works in place.
+    """Gives `x` with a slice replaced by `value`, converted. `out=x` works in place.
 
     The slice has the form of Paddle's operator, or is `index`, as in `x[index] = value`.
     """
@@ -119,6 +134,8 @@ def set_value(
         raise _subscript.fail("give either index, or axes with their starts and ends")
     else:
         pattern, numbers = _subscript.read_indexing(index)
+    if isinstance(value, LISTS):
+        value = read_list("set_value", "value", value, getattr(x, "dtype", None))
     function = set_value_function(pattern, out is x)
     result: Array = function(x, value, *numbers, out=None if out is x else out)
     return result
@@ -173,10 +190,14 @@ def put_along_axis(
     deterministic: bool = False,
     out: Array | None = None,
 ) -> Array:
-    """Gives `arr` with `values`, an array or a number, scattered. `out=arr` works in place.
+    """Gives `arr` with `values` converted and scattered. `out=arr` works in place.
 
     On a GPU, a bad index is raised by the next `tensorx.synchronize()`.
     """
+    if isinstance(indices, LISTS):
+        indices = read_indices("put_along_axis", indices)
+    if isinstance(values, LISTS):
+        values = read_list("put_along_axis", "values", values, getattr(arr, "dtype", None))
     in_place = out is arr
     function = put_along_axis_function(
         axis if type(axis) is int else read_integer(axis),
@@ -184,7 +205,7 @@ def put_along_axis(
         include_self,
         broadcast,
         unique_indices,
-        deterministic,
+        deterministic or (reduce != "assign" and wants_determinism(arr)),
         in_place,
     )
     result: Array = function(arr, indices, values, out=None if in_place else out)
@@ -236,5 +257,9 @@ def matrix_rank(
 ) -> Any:
     """Counts the singular values of each matrix above `tol`, or `max(atol, rtol * largest)`."""
     tolerances = {"tol": tol, "atol": atol, "rtol": rtol}
-    given = {role: value for role, value in tolerances.items() if value is not None}
+    given = {
+        role: read_list("matrix_rank", role, value) if isinstance(value, LISTS) else value
+        for role, value in tolerances.items()
+        if value is not None
+    }
     return matrix_rank_function(tuple(given), hermitian)(x, *given.values(), out=out)

@@ -12,4 +12,4 @@ def dispatch(function: str, op: "_native._Op", in_place: bool = False) -> _nativ
         device = find_device(read_forms(arguments + results))
         return _cache.compile_cached(program, name, "" if device == HOST else choose_chip(device))
 
-    return _native.Dispatcher(name, choose)
+    return _native.Dispatcher(name, choose, converts_numbers=True)

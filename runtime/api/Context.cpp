@@ -126,6 +126,13 @@ TxStatus txContextSetStream(TxContext *context, void *stream) {
   });
 }
 
+TxStatus txContextSetInterrupt(TxContext *context,
+                               int32_t (*isInterrupted)(void *state),
+                               void *state) {
+  context->interrupt = {isInterrupted, state};
+  return TxSuccess;
+}
+
 const char *txContextError(const TxContext *context) {
   return context->error.c_str();
 }

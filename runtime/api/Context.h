@@ -45,6 +45,13 @@ struct TxContext final : tensorx::runtime::MemorySource,
 
   TxContextOptions options;
 
+  struct Interrupt {
+    int32_t (*test)(void *state) = nullptr;
+    void *state = nullptr;
+    /// In nanoseconds of the coarse clock.
+    int64_t nextTime = 0;
+  } interrupt;
+
   TxKernelStatus hostStatus = {};
   std::string error;
   tensorx::runtime::ThreadPool threads;

@@ -11,6 +11,7 @@
 #include "cuda/MatrixRank.h"
 
 #include <cstring>
+#include <ctime>
 #include <utility>
 
 using namespace tensorx::runtime;
@@ -59,6 +60,23 @@ TxStatus txKernelStatus(TxContext *context, int64_t memory, void **address) {
     *address = memory == TxMemoryDevice ? context->getDevice().getKernelStatus()
                                         : &context->hostStatus;
   });
+}
+
+TxStatus txPollInterrupt(TxContext *context) {
+  constexpr int64_t kSecond = 1000000000;
+  TxContext::Interrupt &interrupt = context->interrupt;
+  if (!interrupt.test)
+    return TxSuccess;
+  // The standard's clocks would take longer than a short iteration.
+  timespec now = {};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  int64_t time = now.tv_sec * kSecond + now.tv_nsec;
+  if (time < interrupt.nextTime)
+    return TxSuccess;
+  interrupt.nextTime = time + kSecond / 10;
+  return interrupt.test(interrupt.state)
+             ? context->setError(TxErrorInterrupted, "error: interrupted")
+             : TxSuccess;
 }
 
 TxStatus txBeginSchedule(TxContext *context, const char *name) {

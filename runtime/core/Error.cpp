@@ -19,9 +19,12 @@ void tensorx::runtime::failConstraint(const char *message,
       const char *end = rest.data() + rest.size();
       uint32_t slot = 0;
       auto [after, problem] = std::from_chars(rest.data() + 1, end, slot);
+      bool isUnsigned = rest.substr(after - rest.data(), 2) == ":u";
+      after += isUnsigned ? 2 : 0;
       if (problem == std::errc() && after != end && *after == '}' &&
           slot < count) {
-        text += std::to_string(numbers[slot]);
+        text += isUnsigned ? std::to_string(uint64_t(numbers[slot]))
+                           : std::to_string(numbers[slot]);
         rest.remove_prefix(after + 1 - rest.data());
         continue;
       }

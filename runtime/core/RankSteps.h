@@ -116,9 +116,12 @@ TX_INLINE Entry readEntry(const RankProblem &problem, uint64_t matrixAddress,
   if (!problem.isComplex)
     return entry;
   entry.imaginary = readReal<Memory>(address + (isDouble ? 8 : 4), isDouble);
-  // The diagonal counts as real. Multiplying keeps a non-finite part visible.
-  if (problem.isHermitian && column >= row)
-    entry.imaginary *= isMirrored ? -1 : 0;
+  if (isMirrored)
+    entry.imaginary = -entry.imaginary;
+  // The diagonal counts as real, but a part that is not finite stays visible.
+  if (problem.isHermitian && column == row &&
+      __builtin_isfinite(entry.imaginary))
+    entry.imaginary = 0;
   return entry;
 }
 

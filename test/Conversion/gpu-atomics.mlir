@@ -13,12 +13,12 @@
 // RUN: %{check} -DINSTRUCTION=add.f64
 // REDEFINE: %{type} = i64
 // RUN: %{check} -DINSTRUCTION=add.u64
-// PTX has 16-bit adds, but they assemble to compare-and-swap on a word that may end past the buffer.
+// These accumulate in f32.
 // REDEFINE: %{chip} = sm_90
 // REDEFINE: %{type} = f16
-// RUN: %{check} -DINSTRUCTION=cas.b32 --implicit-check-not=add.noftz
+// RUN: %{check} -DINSTRUCTION=add.f32 --implicit-check-not=add.noftz
 // REDEFINE: %{type} = bf16
-// RUN: %{check} -DINSTRUCTION=cas.b32 --implicit-check-not=add.noftz
+// RUN: %{check} -DINSTRUCTION=add.f32 --implicit-check-not=add.noftz
 // REDEFINE: %{reduce} = amax
 // REDEFINE: %{type} = i8
 // RUN: %{check} -DINSTRUCTION=max.s32

@@ -46,8 +46,11 @@ for name in ("i1", "f16", "f32", "i64", "complex<f64>"):
 for name in ("i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"):
     check(cases.scatters(name, name == "f32", ["assign", *cases.COMBINERS]).program())
 
+for name in ("ui64", "complex<f32>", "complex<f64>"):
+    check(cases.scatters(name, False, ["add"]).program())
+
 for _, make, name, *arguments in schedules.MOVES + schedules.SCATTERS:
-    if name == "f32":
+    if name in ("f32", "bf16"):
         for dynamic in (False, True):
             check(make(name, dynamic, *arguments).program(), ["sm_90"], may_spill=False)
 for reduce, flag in [("mul", ""), ("amax", schedules.ORDERED), ("mean", "")]:

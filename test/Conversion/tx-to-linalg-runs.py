@@ -40,6 +40,7 @@ def add_moves(batch, dynamic):
 def add_scatters(batch, dynamic):
     kinds = [("assign", "i1"), ("assign", "complex<f32>"), ("add", "f16"), ("mul", "i8")]
     kinds += [("mean", "ui8"), ("mean", "i32"), ("mean", "bf16"), ("amin", "ui8"), ("amax", "f64")]
+    kinds += [("add", "complex<f32>"), ("amax", "ui64"), ("mean", "ui16")]
     for number, (reduce, name) in enumerate(kinds):
         include_self = (number + dynamic) % 2 == 0
         dest, values = (cases.exact_numbers(rng, s, name, reduce) for s in [(5, 3), (6, 3)])
@@ -47,6 +48,10 @@ def add_scatters(batch, dynamic):
         op = put(0, reduce, f"include_self = {str(include_self).lower()}")
         expected = cases.put(dest, indices, values, 0, reduce, include_self)
         batch.add(op, [dest, indices, values], expected, dynamic)
+    for name in ("f16", "bf16"):
+        ones, slots = np.ones(4096, DTYPES[name]), np.full(4096, 200, np.uint8)
+        expected = np.where(np.arange(201) == 200, 4096, 1).astype(ones.dtype)
+        batch.add(put(0, "add"), [ones[:201], slots, ones], expected, dynamic)
     scalars = [np.array(1.0), np.array([0, -1]), np.array(4.0)]
     batch.add(put(0, "mean"), scalars, np.array(3.0), dynamic)
     corner = [np.zeros((2, 2), int), np.array([[1]]), np.array([[7, 8], [9, 9]])]

@@ -18,7 +18,7 @@ from harness import DTYPES, Batch, newest_chip, own_share, random_bits, run, sam
 
 target, (first_seed, num_seeds) = sys.argv[1], sys.argv[2:] or (0, 4)
 SIDES = [1, 1, 2, 3, 5, 8, 16, 17, 33, 64, 70]
-NUMBERS = ["i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f32", "f64"]
+NUMBERS = ["i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f32", "f64", "ui16", "ui64"]
 
 
 def pick(rng, choices):
@@ -62,7 +62,8 @@ def scatters(rng, batch, dynamic):
     reduces = ["assign", "assign", *rng.choice(list(cases.COMBINERS), 3)]
     flags = ["", "unique_indices", "", "deterministic", pick(rng, ["unique_indices", ""])]
     for number, (reduce, flag) in enumerate(zip(reduces, flags)):
-        name = pick(rng, list(DTYPES) if reduce == "assign" else NUMBERS)
+        numbers = NUMBERS + ["complex<f32>", "complex<f64>"] * (2 if reduce == "add" else 0)
+        name = pick(rng, list(DTYPES) if reduce == "assign" else numbers)
         shape = draw_shape(rng, rng.integers(1, 4), 1500)
         axis = rng.integers(len(shape))
         updates = [*shape[:axis], pick(rng, SIDES), *shape[axis + 1 :]]
@@ -82,9 +83,9 @@ def scatters(rng, batch, dynamic):
         marks = ", ".join(filter(None, [flag, pick(rng, ["", "", "include_self = false"])]))
         op = f"tx.put_along_axis axis({axis}) reduce({reduce}) {{all}} {{{{{marks}}}}}"
         op += " : {signature}"
-        batch.add(
-            op, [dest, indices.astype(pick(rng, [np.int32, np.int64])), values], dest, dynamic
-        )
+        kind = pick(rng, ["i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64"])
+        indices = indices % shape[axis] if kind[0] == "u" else indices
+        batch.add(op, [dest, indices.astype(DTYPES[kind]), values], dest, dynamic)
 
 
 def ranks(rng, batch, dynamic):

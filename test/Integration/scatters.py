@@ -9,9 +9,10 @@ import numpy as np
 from harness import DTYPES, Batch, own_share, random_bits
 
 target = sys.argv[1]
-arithmetic = ["i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"]
+arithmetic = [name for name in DTYPES if name != "i1" and not name.startswith(("f8", "complex"))]
 for name in own_share(DTYPES):
     reductions = ["assign", *(cases.COMBINERS if name in arithmetic else [])]
+    reductions += ["add"] * name.startswith("complex")
     for dynamic in (False, True) if name in ("f16", "f32", "f64", "i64", "i8") else (False,):
         cases.scatters(name, dynamic, reductions).check(target)
 
@@ -39,6 +40,15 @@ batch.add(
 # The count of a mean is exact, far past what the element type can count.
 ones, zeros = np.ones(1000, np.int8), np.zeros(1000, np.int32)
 batch.add(op % ("mean", ""), [ones[:1], zeros, -ones], np.array([25 // 1001], np.int8))
+
+# Indices of every type reach as far as that type does, and an unsigned one does not wrap.
+for name in ("i8", "i16", "ui8", "ui16", "ui32", "ui64"):
+    dest, limits = np.zeros(70000, np.int32), np.iinfo(DTYPES[name])
+    indices = np.array([max(limits.min, -70000), 5, min(limits.max, 69999), 5], limits.dtype)
+    values = np.arange(1, 5, dtype=np.int32)
+    for reduce in ("assign", "add"):
+        expected = cases.put(dest, indices.astype(int), values, 0, reduce, True)
+        batch.add(op % (reduce, ""), [dest, indices, values], expected)
 
 order, values = rng.permutation(300), random_bits(rng, (300,), "complex<f64>")
 batch.add(op % ("assign", "unique_indices"), [values, order, values], values[np.argsort(order)])

@@ -22,9 +22,10 @@ extern "C" const char *__asan_default_options() {
 
 Program::Program(const std::string &source, TxTarget target,
                  bool fullRankSolver) {
-  std::string error;
-  if (auto objects = bundle::compile(
-          {source, "test.mlir", target, /*chip=*/"", fullRankSolver}, error))
+  auto [objects, error] = bundle::startCompiling({source, "test.mlir", target,
+                                                  /*chip=*/"", fullRankSolver})
+                              .get();
+  if (objects)
     module = bundle::load(*objects, error);
   if (!module)
     throw std::runtime_error(error);

@@ -34,6 +34,23 @@ def moves(name, dynamic):
     return batch
 
 
+def count_like(sums, counts):
+    """NumPy would divide unsigned by signed words as floats."""
+    return counts.astype(np.uint64) if sums.dtype.kind == "u" else counts
+
+
+def accumulates_in_f32(put):
+    def wider(dest, indices, values, axis, reduce, include_self):
+        if reduce == "assign" or dest.dtype not in (DTYPES["f16"], DTYPES["bf16"]):
+            return put(dest, indices, values, axis, reduce, include_self)
+        sums = put(np.float32(dest), indices, np.float32(values), axis, reduce, include_self)
+        with np.errstate(all="ignore"):
+            return sums.astype(dest.dtype)
+
+    return wider
+
+
+@accumulates_in_f32
 def put(dest, indices, values, axis, reduce, include_self):
     shape = list(dest.shape)
     shape[axis] = indices.shape[axis]
@@ -50,7 +67,7 @@ def put(dest, indices, values, axis, reduce, include_self):
     if reduce == "mean":
         hit = counts > 0
         divide = np.floor_divide if dest.dtype.kind in "iu" else np.true_divide
-        result[hit] = divide(result[hit], counts[hit] + include_self)
+        result[hit] = divide(result[hit], count_like(result, counts[hit] + include_self))
     return result.reshape(dest.shape)
 
 
@@ -59,7 +76,9 @@ def exact_numbers(rng, shape, name, reduce):
     if reduce == "assign" or np.dtype(DTYPES[name]).kind in "iu":
         return random_bits(rng, shape, name)
     pool = [1, -1, 1, -1, 1, 2, 0.5] if reduce == "mul" else [-2, -1, 0, 1, 3]
-    return rng.choice(pool, shape).astype(DTYPES[name])
+    # Adding 0 drops the sign of a zero part.
+    unit = 1 + 2j if "complex" in name else 1
+    return np.asarray(rng.choice(pool, shape) * unit + 0).astype(DTYPES[name])
 
 
 def scatters(name, dynamic, reductions):

@@ -149,6 +149,7 @@ class Array:
     shape = property(lambda self: self.layout.shape)
     ndim = property(lambda self: self.layout.ndim)
     dtype = property(lambda self: self.layout.dtype)
+    strides = property(lambda self: self.layout.strides)
     T = property(lambda self: self.view_as(self.layout.T))
 
     def get_stream(self):
@@ -162,6 +163,9 @@ class Array:
         view.base = self
         view.mirror, view.layout, view.address = self.mirror, layout, self.address
         return view
+
+    def transpose(self, order):
+        return self.view_as(self.layout.transpose(order))
 
     def __getitem__(self, key):
         return self.view_as(self.layout[(*np.index_exp[key], ...)])

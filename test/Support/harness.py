@@ -16,6 +16,9 @@ DTYPES = {
     "i16": np.int16,
     "i32": np.int32,
     "i64": np.int64,
+    "ui16": np.uint16,
+    "ui32": np.uint32,
+    "ui64": np.uint64,
     "f16": np.float16,
     "bf16": ml_dtypes.bfloat16,
     "f32": np.float32,
@@ -63,11 +66,11 @@ def run(target, program, inputs, num_results, *flags):
     """Returns the results as saved, and the statistics, if `--statistics` is among the flags."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.mlir").write_text(program)
-        command = [*WRAPPER, "tensor-run", "main.mlir", f"--target={target}", *flags]
+        command = [*WRAPPER, "tensor-run", "main.mlir", f"--target={target}"]
         for number, array in enumerate(inputs):
             np.save(f"{folder}/{number}.npy", array)
             command.append(f"--input={number}.npy")
-        command += [f"--output=r{number}.npy" for number in range(num_results)]
+        command += [*flags, *(f"--output=r{number}.npy" for number in range(num_results))]
         done = subprocess.run(command, cwd=folder, stderr=subprocess.PIPE, text=True)
         assert done.returncode == 0, f"{done.stderr[:2000]}\n{program[:2000]}"
         results = [np.load(f"{folder}/r{number}.npy") for number in range(num_results)]

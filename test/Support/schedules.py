@@ -1,7 +1,7 @@
 """Seeded cases that are just large enough for each tuned schedule, with NumPy's answers."""
 
 import numpy as np
-from cases import COMBINERS, exact_numbers
+from cases import COMBINERS, accumulates_in_f32, exact_numbers
 from harness import DTYPES, Batch, random_bits, tensor_type
 
 
@@ -46,6 +46,7 @@ def transposes(name, dynamic):
     return batch
 
 
+@accumulates_in_f32
 def put(dest, indices, values, axis, reduce, include_self):
     """Like cases.put, but quick enough for millions of updates."""
     where = list(np.indices(values.shape, sparse=True))

@@ -5,10 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tools.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/IR/MLIRContext.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
@@ -53,6 +57,29 @@ static constexpr StringRef kShownOptions[] = {
     "verify-each",
     "verify-roundtrip"};
 
+namespace {
+/// Upstream writes a reproducer after the passes, so that it holds their output
+/// and cannot be replayed. This writes it before the first.
+class ReproducerWriter : public PassInstrumentation {
+public:
+  ReproducerWriter(PassManager &pm, StringRef path) : pm(pm), path(path) {}
+
+  void runBeforePass(Pass *, Operation *root) override {
+    if (!path.empty())
+      makeReproducer(pm.getOpAnchorName(), pm.getPasses(), root,
+                     std::exchange(path, {}));
+  }
+
+private:
+  PassManager &pm;
+  std::string path;
+};
+
+struct Config : MlirOptMainConfig {
+  void leaveReproducerToUs() { generateReproducerFileFlag.clear(); }
+};
+} // namespace
+
 int tensorx::tools::tensorOpt(int argc, char **argv) {
   llvm::InitLLVM process(argc, argv);
   tx::installErrorHandlers();
@@ -63,6 +90,15 @@ int tensorx::tools::tensorOpt(int argc, char **argv) {
   registerTransformsPasses();
   memref::registerResolveRankedShapeTypeResultDimsPass();
   bufferization::registerBufferizationPipelines();
+  // The upstream passes of our pipelines, so that a dumped one can be run
+  // again.
+  bufferization::registerBufferDeallocationSimplificationPass();
+  bufferization::registerLowerDeallocationsPass();
+  bufferization::registerOptimizeAllocationLivenessPass();
+  bufferization::registerOwnershipBasedBufferDeallocationPass();
+  memref::registerExpandReallocPass();
+  registerPass([] { return createLowerAffinePass(); });
+  registerPass([] { return createConvertComplexToStandardPass(); });
 
   cl::opt<std::string> inputPath(cl::Positional, cl::desc("<input file>"),
                                  cl::init("-"));
@@ -85,13 +121,19 @@ int tensorx::tools::tensorOpt(int argc, char **argv) {
   if (listsSchedules || listsThresholds)
     return 0;
 
-  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
-  // Upstream names a wrong pass option, but does not call it an error.
+  Config config = {MlirOptMainConfig::createFromCLOptions()};
   config.setPassPipelineSetupFn(
-      [original = config](PassManager &pm) -> LogicalResult {
+      [&config, original = config](PassManager &pm) -> LogicalResult {
+        // Upstream names a wrong pass option, but does not call it an error.
+
         if (failed(original.setupPassPipeline(pm)))
           return emitError(UnknownLoc::get(pm.getContext()),
                            "invalid pass pipeline: see --help");
+        if (!pm.empty() && !original.getReproducerFilename().empty()) {
+          config.leaveReproducerToUs();
+          pm.addInstrumentation(std::make_unique<ReproducerWriter>(
+              pm, original.getReproducerFilename()));
+        }
         return success();
       });
   bool needsInput = !config.shouldShowDialects() && !config.shouldListPasses();

@@ -22,7 +22,7 @@ struct Tile {
 
 /// What all updates of `scatter` touch.
 inline Index countBytes(const Scatter &scatter) {
-  return scatter.nest.countPoints() * scatter.getRunBytes();
+  return scatter.nest.countPoints() * scatter.getElementBytes();
 }
 
 Cursor getOrigin(ImplicitLocOpBuilder &b, const LoopNest &nest);

@@ -14,7 +14,7 @@ using namespace mlir::tx;
 
 /// Whether neighboring lines have neighboring slots.
 static Condition areSideBySide(const Scatter &scatter, const Loop &lines) {
-  return (lines.strides[Scatter::Dest] == scatter.getRunBytes()) &
+  return (lines.strides[Scatter::Dest] == scatter.getElementBytes()) &
          (lines.size > 1);
 }
 
@@ -24,8 +24,8 @@ static void prefetchLine(TaskLauncher &launcher, const Scatter &scatter,
                          const Cursor &line, const Loop &along) {
   ImplicitLocOpBuilder &b = launcher.b;
   const Loop &slots = scatter.getSlots();
-  Index bytes = slots.size * scatter.getRunBytes();
-  Condition pays = (slots.strides[Scatter::Dest] == scatter.getRunBytes()) &
+  Index bytes = slots.size * scatter.getElementBytes();
+  Condition pays = (slots.strides[Scatter::Dest] == scatter.getElementBytes()) &
                    (bytes <= launcher.tuning[Threshold::ByLinePrefetchBytes]) &
                    (bytes <= along.size * kCacheLineBytes);
   emitIf(b, pays, [&] { emitPrefetch(b, line, Scatter::Dest, bytes); });
@@ -60,13 +60,13 @@ static Index countLinesPerTask(TaskLauncher &launcher, const Scatter &scatter,
     return 1;
   Index numThreads = launcher.countThreads(countBytes(scatter));
   Index share = roundUp(ceilDiv(scatter.countLines(), numThreads),
-                        kCacheLineBytes / scatter.getRunBytes());
+                        kCacheLineBytes / scatter.getElementBytes());
   return select(isSideBySide, min(lines.size, share), 1);
 }
 
 static void runLines(TaskLauncher &launcher, Scatter scatter) {
   ImplicitLocOpBuilder &b = launcher.b;
-  std::optional<unsigned> counts = scatter.addCounts();
+  Scatter::Tables tables = scatter.addOwnerTables();
   Job job = scatter.getJobByLine();
   Index linesPerTask =
       countLinesPerTask(launcher, scatter, job.nest.loops.back());
@@ -84,7 +84,7 @@ static void runLines(TaskLauncher &launcher, Scatter scatter) {
                       b, tile.origin, tile.rows, [&](const Cursor &first) {
                         emitLines(launcher, scatter, first, tile.columns,
                                   loaded.getLoop("along"), isSideBySide,
-                                  scatter.getOwnerActions(counts));
+                                  scatter.getOwnerActions(tables));
                       });
                 });
   };

@@ -29,11 +29,11 @@ struct Part {
 
 class SlotKernel {
 public:
-  /// `counts` is a table with a word for each row.
+  /// The counts have a word for each row.
   SlotKernel(TaskLauncher &launcher, const Scatter &scatter,
-             std::optional<unsigned> counts, Part part)
-      : launcher(launcher), b(launcher.b), scatter(scatter), counts(counts),
-        part(std::move(part)),
+             const Scatter::Tables &tables, Part part)
+      : launcher(launcher), b(launcher.b), scatter(scatter), sums(tables.sums),
+        counts(tables.counts), part(std::move(part)),
         list(toPointer(b, launcher.allocateOnStack(kBatch * sizeof(int64_t)))) {
   }
 
@@ -43,7 +43,7 @@ public:
                     [&](const Cursor &slot) { storeCount(slot, 0); });
     forEachUpdate(/*prefetches=*/true,
                   [&](const Cursor &slot) { emitUpdate(slot); });
-    if (!scatter.op.getFinish().empty())
+    if (!scatter.op.getFinish().empty() || scatter.widens())
       forEachUpdate(/*prefetches=*/false,
                     [&](const Cursor &slot) { emitFinish(slot); });
   }
@@ -51,8 +51,7 @@ public:
 private:
   /// Unchecked.
   Index loadSlot(const Cursor &at) const {
-    Index index = scatter.loadIndex(at);
-    return select(index < 0, index + scatter.getSlots().size, index);
+    return scatter.wrapIndex(scatter.loadIndex(at));
   }
 
   /// Lists the part's updates among `[begin, end)`, and counts them.
@@ -74,13 +73,15 @@ private:
 
   /// A prefetch is only a hint, so a bad index does no harm.
   void prefetch(const Cursor &update) const {
-    Cursor at = update.advance(scatter.getSlots(), loadSlot(update));
+    Index slot = loadSlot(update);
+    Cursor at = update.advance(scatter.getSlots(), slot)
+                    .advance(scatter.getEntries(), slot);
     auto prefetchRow = [&](unsigned access) {
       Index bytes = part.row.size * part.row.strides[access];
       emitPrefetch(b, at, access,
                    min(bytes, launcher.tuning[Threshold::BySlotPrefetchBytes]));
     };
-    prefetchRow(Scatter::Dest);
+    prefetchRow(sums);
     for (unsigned access : scatter.formula.getSources())
       if (!scatter.formula.isCounter(access))
         prefetchRow(access);
@@ -102,7 +103,10 @@ private:
     Loop row = part.row;
     // Only what the elements use is worth a guess.
     row.strides[Scatter::Indices] = 0;
-    specialize(b, row, getDenseStrides(scatter.formula), [&](const Loop &loop) {
+    Shape dense = getDenseStrides(scatter.formula);
+    dense.resize(row.strides.size());
+    dense[sums] = scatter.getSumBytes();
+    specialize(b, row, dense, [&](const Loop &loop) {
       forEachIndependentPoint(launcher, slot, loop, emitElement);
     });
   }
@@ -115,23 +119,23 @@ private:
   }
 
   void emitUpdate(const Cursor &slot) const {
-    Condition resets = false;
+    Condition starts = false;
     if (counts) {
       Index count = loadCount(slot);
       storeCount(slot, count + 1);
-      resets = Condition(scatter.op.getResets()) & (count == 0);
+      starts =
+          Condition(scatter.op.getResets() || scatter.widens()) & (count == 0);
     }
-    emitIf(b, resets, [&] {
+    emitIf(b, starts, [&] {
       forEachElement(slot, [&](const Cursor &at) {
-        at.store(Scatter::Dest, scatter.emitIdentity());
+        at.store(sums, scatter.loadStart(at));
       });
     });
     forEachElement(slot, [&](const Cursor &at) {
       Value bits = scatter.loadUpdate(at);
       if (!scatter.op.getCombiner().empty())
-        bits = scatter.emitCombine(at.load(Scatter::Dest, scatter.getBits()),
-                                   bits);
-      at.store(Scatter::Dest, bits);
+        bits = scatter.emitCombine(at.load(sums, scatter.getSumBits()), bits);
+      at.store(sums, bits);
     });
   }
 
@@ -141,8 +145,7 @@ private:
     emitIf(b, count != 0, [&] {
       storeCount(slot, 0);
       forEachElement(slot, [&](const Cursor &at) {
-        Value sum = at.load(Scatter::Dest, scatter.getBits());
-        at.store(Scatter::Dest, scatter.emitFinish(sum, count));
+        scatter.storeResult(at, at.load(sums, scatter.getSumBits()), count);
       });
     });
   }
@@ -150,6 +153,7 @@ private:
   TaskLauncher &launcher;
   ImplicitLocOpBuilder &b;
   const Scatter &scatter;
+  unsigned sums;
   std::optional<unsigned> counts;
   Part part;
   Value list;
@@ -181,12 +185,17 @@ static Part getPart(Part whole, const Index &numSlots, const Index &number,
 static void runParts(TaskLauncher &launcher, Scatter scatter) {
   ImplicitLocOpBuilder &b = launcher.b;
   size_t axis = scatter.op.getAxis();
-  std::optional<unsigned> counts;
-  if (scatter.op.getResets() || !scatter.op.getFinish().empty()) {
+  Scatter::Tables tables = {Scatter::Dest, std::nullopt};
+  if (scatter.op.getResets() || scatter.widens() ||
+      !scatter.op.getFinish().empty()) {
     Shape sizes = scatter.getSizes();
     std::fill(sizes.begin() + axis + 1, sizes.end(), 1);
-    counts = scatter.addSlotTable(sizeof(int64_t), sizes);
+    tables.counts = scatter.addSlotTable(sizeof(int64_t), sizes);
   }
+  // After the counts, so that a row has one key.
+  if (scatter.widens())
+    tables.sums =
+        scatter.addSlotTable(scatter.getSumBytes(), scatter.getSizes());
 
   LoopNest lines = scatter.nest;
   Loop along = lines.loops[axis], row = getRow(scatter).loops.back();
@@ -196,9 +205,9 @@ static void runParts(TaskLauncher &launcher, Scatter scatter) {
       ceilDiv(launcher.countThreads(countBytes(scatter)), numLines);
   // Parts of one row would share its count.
   Index maxColumnParts =
-      counts ? 0
-             : row.size * scatter.getRunBytes() /
-                   launcher.tuning[Threshold::BySlotColumnBytes];
+      tables.counts ? 0
+                    : row.size * scatter.getElementBytes() /
+                          launcher.tuning[Threshold::BySlotColumnBytes];
   Job job = scatter.getJob(lines);
   job.setLoops("along", along);
   job.setLoops("row", row);
@@ -213,7 +222,7 @@ static void runParts(TaskLauncher &launcher, Scatter scatter) {
       Cursor line =
           getOrigin(b, loaded.nest).seek(loaded.nest.loops, task / count);
       SlotKernel(
-          launcher, scatter, counts,
+          launcher, scatter, tables,
           getPart({line, loaded.getLoop("along"), loaded.getLoop("row"), 0, 0},
                   scatter.getSlots().size, task % count, count, byColumns))
           .emit();

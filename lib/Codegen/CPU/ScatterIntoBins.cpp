@@ -6,12 +6,19 @@
 
 // Where a few lines have far more updates than slots, and these may combine in
 // any order, each thread reduces a part of a line into bins of its own. A
-// second kernel merges the bins that were hit into the destination.
+// second kernel merges the bins that were hit into the destination. Bins add
+// `f32` in `f64`, so a long sum does not stall, whatever the threads.
 
 #include "Codegen/CPU/Schedules.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::tx;
+
+static bool addsInDoubles(const Scatter &scatter) {
+  return scatter.op.getKind() == txplan::Combiner::Add &&
+         scatter.op.getSumType().isF32();
+}
 
 namespace {
 /// The scratch, which has the bins of one part after those of another. A bin
@@ -26,8 +33,11 @@ public:
        const Index &numParts)
       : numParts(numParts), b(b), scatter(scatter), address(address) {}
 
+  static int64_t getValueBytes(const Scatter &scatter) {
+    return addsInDoubles(scatter) ? sizeof(double) : scatter.getSumBytes();
+  }
   static int64_t getBinBytes(const Scatter &scatter) {
-    return std::max(scatter.getRunBytes(), kWordBytes) + kWordBytes;
+    return std::max(getValueBytes(scatter), kWordBytes) + kWordBytes;
   }
   /// Parts share no line of the cache.
   static Index getPartBytes(const Scatter &scatter, const Index &numSlots) {
@@ -41,7 +51,7 @@ public:
     forEachPoint(b, bins, getSlots(), [&](const Cursor &bin) {
       bin.store(Count, toWord(b, 0));
       for (int64_t turn = 0; turn < countSums(); ++turn)
-        atSum(bin, turn).store(Sum, scatter.emitIdentity());
+        atSum(bin, turn).store(Sum, emitIdentity());
     });
     Index each = ceilDiv(along.size, numParts), begin = task % numParts * each;
     Loop part = {max(min(each, along.size - begin), 0), along.strides};
@@ -70,7 +80,7 @@ public:
       Value sum = carried[0];
       Index count(b, carried[1]);
       for (int64_t turn = 0; turn < countSums(); ++turn) {
-        sum = scatter.emitCombine(sum, loadSum(atSum(bin, turn)));
+        sum = combine(sum, loadSum(atSum(bin, turn)));
         count = count + loadCount(atSum(bin, turn));
       }
       return {sum, count.materialize(b)};
@@ -78,19 +88,40 @@ public:
     Cursor dest = line.advance(scatter.getSlots(), slot);
     Values merged = emitFold(
         b, 0, numParts, 1,
-        Values{scatter.loadStart(dest), Index(0).materialize(b)}, emitPart);
+        Values{toValue(scatter.loadStart(dest)), Index(0).materialize(b)},
+        emitPart);
     Index count(b, merged[1]);
-    emitIf(b, count != 0, [&] {
-      dest.store(Scatter::Dest, hasFinish()
-                                    ? scatter.emitFinish(merged[0], count)
-                                    : merged[0]);
-    });
+    emitIf(b, count != 0,
+           [&] { scatter.storeResult(dest, toSum(merged[0]), count); });
   }
 
   Index numParts;
 
 private:
   static constexpr int64_t kWordBytes = sizeof(int64_t), kBatchSize = 4;
+
+  /// Between the bits of the scatter's sums, and those of a bin's value.
+  Value toValue(Value sum) const {
+    if (!addsInDoubles(scatter))
+      return sum;
+    return toBits(b, arith::ExtFOp::create(b, b.getF64Type(),
+                                           fromBits(b, sum, b.getF32Type())));
+  }
+  Value toSum(Value value) const {
+    if (!addsInDoubles(scatter))
+      return value;
+    return toBits(b,
+                  arith::TruncFOp::create(b, b.getF32Type(),
+                                          fromBits(b, value, b.getF64Type())));
+  }
+  Value emitIdentity() const { return toValue(scatter.emitIdentity()); }
+  Value combine(Value old, Value update) const {
+    if (!addsInDoubles(scatter))
+      return scatter.emitCombine(old, update);
+    Value first = fromBits(b, old, b.getF64Type());
+    return toBits(b, arith::AddFOp::create(
+                         b, first, fromBits(b, update, b.getF64Type())));
+  }
 
   bool hasFinish() const { return !scatter.op.getFinish().empty(); }
   /// Then a bin that still has the identity can pass for one that was not hit.
@@ -99,17 +130,17 @@ private:
            !scatter.op.getResets();
   }
   int64_t countSums() const {
-    int64_t room = getBinBytes(scatter) / scatter.getRunBytes();
+    int64_t room = getBinBytes(scatter) / getValueBytes(scatter);
     return isPlainSum() ? std::min(room, kBatchSize) : 1;
   }
   Cursor atSum(const Cursor &bin, int64_t turn) const {
-    return bin.shift(Sum, turn % countSums() * scatter.getRunBytes());
+    return bin.shift(Sum, turn % countSums() * getValueBytes(scatter));
   }
   void emitUpdate(const Cursor &bins, const Cursor &at, int64_t turn) const {
     auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
     Cursor bin = atSum(bins.advance(getSlots(), slot), turn);
     emitIf(b, isValid, [&] {
-      bin.store(Sum, scatter.emitCombine(loadSum(bin), scatter.loadUpdate(at)));
+      bin.store(Sum, combine(loadSum(bin), toValue(scatter.loadUpdate(at))));
       if (!isPlainSum())
         bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
     });
@@ -125,13 +156,13 @@ private:
             txplan::Memory::Host};
   }
   Value loadSum(const Cursor &bin) const {
-    return bin.load(Sum, scatter.getBits());
+    return bin.load(Sum, b.getIntegerType(8 * getValueBytes(scatter)));
   }
   Index loadCount(const Cursor &bin) const {
     if (!isPlainSum())
       return toIndex(b, bin.load(Count, b.getI64Type()));
     Value differs = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne,
-                                         loadSum(bin), scatter.emitIdentity());
+                                         loadSum(bin), emitIdentity());
     return select({b, differs}, 1, 0);
   }
 
@@ -193,7 +224,13 @@ struct ScatterIntoBins : Schedule {
     Condition mayPay =
         (scatter.getLength() >= launcher.tuning[Threshold::BinsMinLength]) &
         (countPartsWithWork() > 1);
-    return mayPay.isFalse() ? mayPay : mayPay & (countParts() > 1);
+    if (mayPay.isFalse())
+      return false;
+    Condition isCrowded = false;
+    if (addsInDoubles(scatter))
+      isCrowded =
+          scatter.getLength() >= launcher.tuning[Threshold::BinsMinLoneLength];
+    return mayPay & (isCrowded | (countParts() > 1));
   }
 
   void emit() override { runParts(launcher, scatter, max(countParts(), 1)); }

@@ -15,7 +15,7 @@ using namespace mlir::tx;
 static void copyAndScatter(TaskLauncher &launcher, Scatter &scatter,
                            const LineCopy &copy) {
   ImplicitLocOpBuilder &b = launcher.b;
-  std::optional<unsigned> counts = scatter.addCounts();
+  Scatter::Tables tables = scatter.addOwnerTables();
   Index linesPerTask =
       ceilDiv(launcher.tuning[Threshold::CpuCopyingTaskBytes], copy.lineBytes);
   Job job = scatter.getJobByLine();
@@ -27,10 +27,10 @@ static void copyAndScatter(TaskLauncher &launcher, Scatter &scatter,
     assumeNotNegative(b, scatter.getSlots().size);
     const LoopNest &lines = loaded.nest;
     Index each = loaded.get("lines per task");
-    Index lineBytes = scatter.getSlots().size * scatter.getRunBytes();
+    Index lineBytes = scatter.getSlots().size * scatter.getElementBytes();
     auto emitLine = [&](const Cursor &line) {
       scatter.walkLine(line, loaded.getLoop("along"),
-                       scatter.getOwnerActions(counts));
+                       scatter.getOwnerActions(tables));
     };
     emitFor(b, begin * each, end * each, each, [&](const Index &first) {
       Index stop = min(first + each, lines.countPoints());

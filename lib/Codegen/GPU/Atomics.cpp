@@ -48,13 +48,13 @@ static std::optional<AtomicBinOp> matchAtomic(txplan::ScatterOp op,
 
 AtomicCombiner::AtomicCombiner(ImplicitLocOpBuilder &b, const Scatter &scatter,
                                const Chip &chip, Place place)
-    : b(b), scatter(scatter), chip(chip),
-      type(getElementTypeOrSelf(scatter.op.getDest())),
+    : b(b), scatter(scatter), chip(chip), type(scatter.op.getSumType()),
       // Hardware adds floats in shared memory by compare-and-swap anyway, and
       // one of 16 bits anywhere: on a whole word, past a buffer's end too.
-      native(matchAtomic(scatter.op, place == Place::Global &&
-                                         scatter.getBits().getWidth() >= 32)),
-      word(scatter.getBits()) {
+      native(
+          matchAtomic(scatter.op, place == Place::Global &&
+                                      scatter.getSumBits().getWidth() >= 32)),
+      word(scatter.getSumBits()) {
   if (word.getWidth() < 32)
     word = b.getI32Type();
 }
@@ -66,14 +66,16 @@ bool AtomicCombiner::retries() const {
 }
 
 bool AtomicCombiner::hasRuns() const {
-  return native == AtomicBinOp::fadd && type.isF32() && chip.capability >= 90 &&
-         scatter.formula.countLanes(kRunBytes) == 4;
+  return native == AtomicBinOp::fadd && type.isF32() && !widens() &&
+         chip.capability >= 90 && scatter.formula.countLanes(kRunBytes) == 4;
 }
 
 Value AtomicCombiner::widen(Value bits) const {
-  if (widens() && (native == AtomicBinOp::min || native == AtomicBinOp::max))
+  if (word == scatter.getSumBits())
+    return bits;
+  if (native == AtomicBinOp::min || native == AtomicBinOp::max)
     return arith::ExtSIOp::create(b, word, bits);
-  return widens() ? resize(b, bits, word) : bits;
+  return resize(b, bits, word);
 }
 
 void AtomicCombiner::combineBySwap(Value pointer, Value update) const {
@@ -90,7 +92,7 @@ void AtomicCombiner::combineBySwap(Value pointer, Value update) const {
     b.setInsertionPointToEnd(nested.getInsertionBlock());
     Value expected = carried[0];
     Value next = widen(
-        scatter.emitCombine(resize(b, expected, scatter.getBits()), update));
+        scatter.emitCombine(resize(b, expected, scatter.getSumBits()), update));
     auto swap = [&]() -> Values {
       Value pair = LLVM::AtomicCmpXchgOp::create(
           b, pointer, expected, next, kRelaxed, kRelaxed, kDeviceScope);

@@ -19,6 +19,11 @@ Value emitAtomic(ImplicitLocOpBuilder &b, LLVM::AtomicBinOp kind, Value pointer,
 /// one, and one of them wins.
 void emitRacingStore(ImplicitLocOpBuilder &b, Value pointer, Value word);
 
+/// Whether compare-and-swap can take a sum on every chip.
+inline bool fitsAtomics(const Scatter &scatter) {
+  return scatter.getSumBits().getWidth() <= 64;
+}
+
 /// Does what a scatter's combiner does, atomically.
 class AtomicCombiner {
 public:
@@ -31,6 +36,7 @@ public:
   /// whole word, which may lie past the end of a buffer, so that is at least a
   /// word.
   IntegerType getWord() const { return word; }
+  /// Then the slots cannot be those of the destination.
   bool widens() const { return word != scatter.getBits(); }
   /// Whether updates of one slot that meet must nearly all try again. Those of
   /// a minimum or a maximum soon find that they change nothing.
@@ -38,8 +44,9 @@ public:
   /// Whether one instruction can combine a run of 16 bytes.
   bool hasRuns() const;
 
+  /// From a sum to a word.
   Value widen(Value bits) const;
-  /// `update` is an element's bits, or a run.
+  /// `update` is a sum's bits, or a run.
   void combine(Value pointer, Value update) const;
 
 private:

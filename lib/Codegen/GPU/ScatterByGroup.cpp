@@ -129,10 +129,10 @@ private:
     if (!isOrdered)
       table = launcher.host.allocate(b, TxMemoryDevice,
                                      (numShort + numLong) * product(sharers),
-                                     scatter.getRunBytes());
+                                     scatter.getSumBytes());
     Shape strides = getContiguousStrides(sharers);
     for (Index &stride : strides)
-      stride = stride * scatter.getRunBytes();
+      stride = stride * scatter.getSumBytes();
     sums = scatter.addAccess(table, strides);
     task = scatter.addAccess(0, Shape(sizes.size()));
 
@@ -168,7 +168,7 @@ private:
     job.setLoops("lines", lines);
     Sorted sorted = {entries,   groups,
                      numKeys,   numEntries >> shortBits,
-                     shortBits, product(sharers) * scatter.getRunBytes()};
+                     shortBits, product(sharers) * scatter.getSumBytes()};
     job.setFields(sorted.getFields());
 
     auto emitKernel = [&](Job &loaded, const Share &share) {
@@ -228,7 +228,7 @@ private:
     return at.shift(sums, stretch * kernel.sumPitch);
   }
   Value loadSum(const Cursor &at, const Index &stretch) const {
-    return atSum(at, stretch).load(sums, scatter.getRunType());
+    return atSum(at, stretch).load(sums, scatter.getSumType());
   }
 
   void sumStretch(const Cursor &at, bool isLong) const {
@@ -298,9 +298,7 @@ private:
         });
       else
         sum = foldInAnyOrder(sum, at, line, begin, end);
-      if (!scatter.op.getFinish().empty())
-        sum = scatter.emitFinish(sum, end - begin);
-      slot.store(Scatter::Dest, sum);
+      scatter.storeResult(slot, sum, end - begin);
     });
   }
 
@@ -352,8 +350,9 @@ struct ScatterByGroup : Schedule {
       std::unique_ptr<Schedule> blocks =
           onGPU::createScatterInBlocks(launcher, scatter);
       wins =
-          wins | (hasFewLines & (length >= tuning[Threshold::GroupMinRetries]) &
-                  !(blocks->isLegal() & blocks->pays()));
+          wins |
+          (hasFewLines & (length >= tuning[Threshold::GroupMinRetries]) &
+           !(blocks ? blocks->isLegal() & blocks->pays() : Condition(false)));
     }
     return isWorthSorting & wins;
   }

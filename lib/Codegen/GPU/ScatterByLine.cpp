@@ -13,12 +13,12 @@ using namespace mlir;
 using namespace mlir::tx;
 
 static void launchLines(Launcher &launcher, Scatter scatter) {
-  std::optional<unsigned> counts = scatter.addCounts();
+  Scatter::Tables tables = scatter.addOwnerTables();
   auto emitKernel = [&](Job &job, const Share &share) {
     scatter.enter(job);
     launcher.atPoint(job.nest, share, [&](const Cursor &line) {
       scatter.walkLine(line, job.getLoop("along"),
-                       scatter.getOwnerActions(counts));
+                       scatter.getOwnerActions(tables));
     });
   };
   launcher.launch({}, scatter.getJobByLine(), countBlocks(scatter.countLines()),

@@ -54,18 +54,16 @@ private:
   void finish(const Cursor &slot) {
     auto loadSum = [&] {
       Value sum = slot.load(sums, atomic.widens() ? atomic.getWord()
-                                                  : scatter.getRunType());
-      return atomic.widens() ? resize(b, sum, scatter.getBits()) : sum;
+                                                  : scatter.getSumType());
+      return atomic.widens() ? resize(b, sum, scatter.getSumBits()) : sum;
     };
     if (!counts)
-      return slot.store(Scatter::Dest, loadSum());
+      return scatter.storeResult(slot, loadSum());
     // Only one of a slot's updates receives its count.
     Index count =
         toIndex(b, emitAtomic(b, AtomicBinOp::xchg, slot.getPointer(*counts),
                               toWord(b, 0)));
-    emitIf(b, count != 0, [&] {
-      slot.store(Scatter::Dest, scatter.emitFinish(loadSum(), count));
-    });
+    emitIf(b, count != 0, [&] { scatter.storeResult(slot, loadSum(), count); });
   }
 
   Launcher &launcher;
@@ -81,7 +79,7 @@ struct ScatterByUpdate : Schedule {
       : launcher(launcher), scatter(scatter) {}
 
   Condition isLegal() override {
-    return !scatter.op.getCombiner().empty() &&
+    return !scatter.op.getCombiner().empty() && fitsAtomics(scatter) &&
            scatter.op.getOrder() != txplan::Order::RowMajor;
   }
 

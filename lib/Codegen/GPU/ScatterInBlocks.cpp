@@ -319,8 +319,8 @@ private:
     Values none = {atomic.widen(scatter.emitIdentity()), getWord(0)};
     return emitFold(b, 0, count, 1, none, [&](Index cell, ValueRange sum) {
       Value value = scatter.emitCombine(
-          resize(b, sum[0], scatter.getBits()),
-          resize(b, load(cell, /*isCount=*/false), scatter.getBits()));
+          resize(b, sum[0], scatter.getSumBits()),
+          resize(b, load(cell, /*isCount=*/false), scatter.getSumBits()));
       Value hits = sum[1];
       if (counts)
         hits =
@@ -372,10 +372,8 @@ private:
                                 readCount(atomic.widen(scatter.emitIdentity()));
     emitIf(b, isHit, [&] {
       Value bits =
-          scatter.emitCombine(start, resize(b, sum[0], scatter.getBits()));
-      if (!op.getFinish().empty())
-        bits = scatter.emitFinish(bits, readCount(sum[1]));
-      slot.store(Scatter::Dest, bits);
+          scatter.emitCombine(start, resize(b, sum[0], scatter.getSumBits()));
+      scatter.storeResult(slot, bits, readCount(sum[1]));
     });
   }
 
@@ -440,7 +438,8 @@ private:
 std::unique_ptr<Schedule> onGPU::createScatterInBlocks(Launcher &launcher,
                                                        const Scatter &scatter) {
   if (!scatter.op.getCombiner().empty() &&
-      scatter.op.getOrder() == txplan::Order::RowMajor)
+      (scatter.op.getOrder() == txplan::Order::RowMajor ||
+       !fitsAtomics(scatter)))
     return nullptr;
   return std::make_unique<ScatterInBlocks>(launcher, scatter);
 }

@@ -26,7 +26,7 @@ struct ScatterUnique : Schedule {
         Value bits = runs.loadUpdate(slot);
         if (!runs.op.getCombiner().empty())
           bits = runs.emitCombine(runs.loadStart(slot), bits);
-        slot.store(Scatter::Dest, bits);
+        runs.storeResult(slot, bits);
       };
       launchByUpdate(launcher, runs, {}, runs.getSizes(), update);
     });

@@ -75,7 +75,7 @@ static void copyAndScatter(Launcher &launcher, Scatter &scatter,
                            const LineCopy &copy) {
   ImplicitLocOpBuilder &b = launcher.b;
 
-  int64_t bytes = scatter.getRunBytes();
+  int64_t bytes = scatter.getElementBytes();
   Job job = scatter.getJobByLine();
   Index linesPerBlock =
       min(kBytesPerBlock / (scatter.slots.size * bytes), kThreadsPerBlock);
@@ -113,7 +113,7 @@ struct ScatterWhileCopying : Schedule {
       : launcher(launcher), op(op), copy(copy) {}
 
   Condition isLegal() override {
-    if (op.getResets() || !op.getFinish().empty())
+    if (op.getResets() || !op.getFinish().empty() || !op.getWiden().empty())
       return false;
     return copy.holds & (copy.lineBytes <= kBytesPerBlock) &
            (copy.lineBytes % kRunBytes == 0) &

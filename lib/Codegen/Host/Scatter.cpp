@@ -28,8 +28,9 @@ Scatter::Scatter(ImplicitLocOpBuilder &b, HostModule &host,
     : op(op), nest(getLoopNest(b, getPiece(b, op), op.getDest())),
       formula(getFormula(op)), b(b), host(host),
       type(txplan::getBodyType(op.getDest().getType())),
-      memory(txplan::getMemory(op.getDest())),
-      captures({&op.getCombiner(), &op.getFinish()}) {
+      sumType(op.getSumType()), memory(txplan::getMemory(op.getDest())),
+      captures({&op.getCombiner(), &op.getFinish(), &op.getWiden(),
+                &op.getNarrow()}) {
   slots = nest.takeLoop(nest.loops.size() - 1);
   entries = {0, Shape(nest.bases.size())};
 }
@@ -40,10 +41,12 @@ void Scatter::lower(ImplicitLocOpBuilder &b, HostModule &host,
   emitIf(b, scatter.nest.countPoints() > 0, [&] {
     scatter.status = host.callForAddress(b, "txKernelStatus",
                                          toWord(b, toRuntime(scatter.memory)));
-    scatter.message = toIndex(
-        b, host.addMessage(
-               b, "put_along_axis: index {0} is out of range for axis " +
-                      Twine(op.getAxis()) + " of extent {1} (C5)"));
+    scatter.message =
+        toIndex(b, host.addMessage(
+                       b, Twine("put_along_axis: index ") +
+                              (scatter.hasUnsignedIndices() ? "{0:u}" : "{0}") +
+                              " is out of range for axis " +
+                              Twine(op.getAxis()) + " of extent {1} (C5)"));
     emit(scatter);
   });
 }
@@ -88,6 +91,12 @@ unsigned Scatter::addSlotTable(int64_t elementBytes, const Shape &sizes) {
             {toWord(b, toRuntime(memory)), toPointer(b, tables.back()),
              toWord(b, product(extents) * sizeof(int64_t))});
   return table;
+}
+
+Scatter::Tables Scatter::addOwnerTables() {
+  unsigned sums =
+      widens() ? addSlotTable(getSumBytes(), getSizes()) : unsigned(Dest);
+  return {sums, addCounts()};
 }
 
 std::optional<unsigned> Scatter::addCounts() {
@@ -144,9 +153,11 @@ void Scatter::takeRuns(int64_t count) {
   nest.loops.back() = nest.loops.back().coarsen(count);
 }
 
-Type Scatter::getRunType() const {
-  return lanes == 1 ? Type(getBits()) : VectorType::get(lanes, getBits());
+static Type getRunOf(IntegerType bits, int64_t lanes) {
+  return lanes == 1 ? Type(bits) : VectorType::get(lanes, bits);
 }
+
+Type Scatter::getSumType() const { return getRunOf(getSumBits(), lanes); }
 
 void Scatter::releaseTables() {
   for (const Index &table : std::exchange(tables, {}))
@@ -242,13 +253,20 @@ void Scatter::recordBadIndex(const Index &index) const {
   });
 }
 
+bool Scatter::hasUnsignedIndices() const {
+  return getElementTypeOrSelf(op.getSources().front()).isUnsignedInteger();
+}
+
 Index Scatter::loadIndex(const Cursor &cursor) const {
-  return toIndex(b, cursor.load(Indices, formula.getBits(Indices)));
+  Value bits = cursor.load(Indices, formula.getBits(Indices));
+  return toIndex(b,
+                 hasUnsignedIndices() ? resize(b, bits, b.getI64Type()) : bits);
 }
 
 Value Scatter::loadUpdate(const Cursor &cursor) const {
   if (lanes == 1)
-    return formula.apply(b, formula.loadSources(b, cursor)).front();
+    return apply(op.getWiden(),
+                 formula.apply(b, formula.loadSources(b, cursor)));
   Values sources(formula.getNumAccesses());
   for (unsigned access : formula.getSources()) {
     Type bits = formula.getBits(access);
@@ -256,11 +274,17 @@ Value Scatter::loadUpdate(const Cursor &cursor) const {
                                               ? bits
                                               : VectorType::get(lanes, bits));
   }
-  return formula.applyToLanes(b, sources, {}, lanes).front();
+  return apply(op.getWiden(), formula.applyToLanes(b, sources, {}, lanes));
+}
+
+Index Scatter::wrapIndex(const Index &index) const {
+  return hasUnsignedIndices()
+             ? index
+             : select(index < 0, index + kernel.slots.size, index);
 }
 
 std::pair<Index, Condition> Scatter::checkIndex(const Index &index) const {
-  Index slot = select(index < 0, index + kernel.slots.size, index);
+  Index slot = wrapIndex(index);
   Condition isValid = (slot >= 0) & (slot < kernel.slots.size);
   emitIf(b, !isValid, [&] { recordBadIndex(index); });
   return {slot, isValid};
@@ -276,12 +300,14 @@ void Scatter::atSlot(const Cursor &cursor,
 }
 
 Value Scatter::emitIdentity() const {
-  Value bits = toBits(b, arith::ConstantOp::create(b, op.getIdentityAttr()));
-  return lanes == 1 ? bits : vector::BroadcastOp::create(b, getRunType(), bits);
+  Value bits = toBits(b, emitConstant(b, op.getIdentityAttr()));
+  return lanes == 1 ? bits : vector::BroadcastOp::create(b, getSumType(), bits);
 }
 
 Value Scatter::loadStart(const Cursor &slot) const {
-  return op.getResets() ? emitIdentity() : slot.load(Dest, getRunType());
+  if (op.getResets())
+    return emitIdentity();
+  return apply(op.getWiden(), slot.load(Dest, getRunOf(getBits(), lanes)));
 }
 
 /// Calls `emit` on the bits of elements, or on each lane of vectors of them.
@@ -296,55 +322,70 @@ static Value mapLanes(ImplicitLocOpBuilder &b, ArrayRef<Value> operands,
         emit(llvm::map_to_vector(operands, [&](Value run) -> Value {
           return vector::ExtractOp::create(b, run, lane);
         })));
-  return vector::FromElementsOp::create(b, vector, results);
+  return vector::FromElementsOp::create(
+      b, vector.clone(results.front().getType()), results);
+}
+
+Value Scatter::apply(Region &body, ArrayRef<Value> operands,
+                     ValueRange rest) const {
+  if (body.empty())
+    return operands.front();
+  return mapLanes(b, operands, [&](ArrayRef<Value> bits) {
+    Values arguments;
+    for (auto [own, argument] : llvm::zip(bits, body.getArguments()))
+      arguments.push_back(fromBits(b, own, argument.getType()));
+    llvm::append_range(arguments, rest);
+    return toBits(b, txplan::inlineBody(b, body, arguments, kernel.captured));
+  });
 }
 
 Value Scatter::emitCombine(Value old, Value update) const {
-  return mapLanes(b, {old, update}, [&](ArrayRef<Value> bits) {
-    Value operands[] = {fromBits(b, bits[0], type), fromBits(b, bits[1], type)};
-    return toBits(
-        b, txplan::inlineBody(b, op.getCombiner(), operands, kernel.captured));
-  });
+  return apply(op.getCombiner(), {old, update});
 }
 
-Value Scatter::emitFinish(Value accumulated, const Index &count) const {
-  return mapLanes(b, accumulated, [&](ArrayRef<Value> bits) {
-    Value operands[] = {fromBits(b, bits[0], type), count.materialize(b)};
-    return toBits(
-        b, txplan::inlineBody(b, op.getFinish(), operands, kernel.captured));
-  });
+void Scatter::storeResult(const Cursor &slot, Value sum,
+                          const Index &count) const {
+  if (!op.getFinish().empty())
+    sum = apply(op.getFinish(), sum, count.materialize(b));
+  slot.store(Dest, apply(op.getNarrow(), sum));
 }
 
 SmallVector<Scatter::SlotAction>
-Scatter::getOwnerActions(std::optional<unsigned> counts) const {
-  auto loadCount = [this](const Cursor &slot, unsigned access) {
-    return toIndex(b, slot.load(access, b.getI64Type()));
+Scatter::getOwnerActions(const Tables &own) const {
+  auto loadCount = [=](const Cursor &slot) {
+    return toIndex(b, slot.load(*own.counts, b.getI64Type()));
+  };
+  auto loadSum = [=](const Cursor &slot) {
+    return slot.load(own.sums, getSumType());
   };
   SmallVector<SlotAction> actions;
-  if (op.getResets() || counts)
+  if (op.getResets() || widens() || own.counts)
     actions.emplace_back([=](const Cursor &slot) {
-      if (op.getResets())
-        slot.store(Dest, emitIdentity());
-      if (counts)
-        slot.store(*counts, toWord(b, 0));
+      if (op.getResets() || widens())
+        slot.store(own.sums, loadStart(slot));
+      if (own.counts)
+        slot.store(*own.counts, toWord(b, 0));
     });
   actions.emplace_back([=](const Cursor &slot) {
     Value bits = loadUpdate(slot);
     if (!op.getCombiner().empty())
-      bits = emitCombine(slot.load(Dest, getRunType()), bits);
-    slot.store(Dest, bits);
-    if (counts)
-      slot.store(*counts, toWord(b, loadCount(slot, *counts) + 1));
+      bits = emitCombine(loadSum(slot), bits);
+    slot.store(own.sums, bits);
+    if (own.counts)
+      slot.store(*own.counts, toWord(b, loadCount(slot) + 1));
   });
-  if (counts)
-    actions.emplace_back([=, access = *counts](const Cursor &slot) {
+  if (own.counts)
+    actions.emplace_back([=](const Cursor &slot) {
       // Clearing the count finishes a slot only once.
-      Index count = loadCount(slot, access);
+      Index count = loadCount(slot);
       emitIf(b, count != 0, [&] {
-        slot.store(Dest, emitFinish(slot.load(Dest, getRunType()), count));
-        slot.store(access, toWord(b, 0));
+        storeResult(slot, loadSum(slot), count);
+        slot.store(*own.counts, toWord(b, 0));
       });
     });
+  else if (widens())
+    actions.emplace_back(
+        [=](const Cursor &slot) { storeResult(slot, loadSum(slot)); });
   return actions;
 }
 

@@ -23,6 +23,13 @@ public:
   /// Emits one thing that an update does, given a cursor at its slot.
   using SlotAction = std::function<void(const Cursor &)>;
 
+  struct Tables {
+    /// The access of the slots' running values. That is `Dest`, unless the op
+    /// widens.
+    unsigned sums;
+    std::optional<unsigned> counts;
+  };
+
   /// Calls `emit` with a scatter whose host code runs only if there are
   /// updates.
   static void lower(ImplicitLocOpBuilder &b, HostModule &host,
@@ -37,7 +44,9 @@ public:
   /// slots far outnumber updates, entries are found by hashing, so that the
   /// scratch does not grow with the destination.
   unsigned addSlotTable(int64_t elementBytes, const Shape &sizes);
-  /// The table of counts that `getOwnerActions` needs, if it needs one.
+  /// Adds the tables for `getOwnerActions`.
+  Tables addOwnerTables();
+  /// A word for each slot, if the op has a `finish`.
   std::optional<unsigned> addCounts();
   /// Adds an access with a stride for each loop, which slots do not move.
   unsigned addAccess(const Index &base, ArrayRef<Index> strides);
@@ -71,9 +80,14 @@ public:
   void enter(const Job &job);
   /// The loop over the slots of a line, for use in the kernel.
   const Loop &getSlots() const { return kernel.slots; }
+  /// The same for the tables, where these are not hashed.
+  const Loop &getEntries() const { return kernel.entries; }
   Index loadIndex(const Cursor &cursor) const;
+  /// As a sum.
   Value loadUpdate(const Cursor &cursor) const;
-  /// The slot that `index` stands for, if it is valid. Records a bad one.
+  /// The slot that `index` stands for, if it is valid.
+  Index wrapIndex(const Index &index) const;
+  /// Also tells whether it is, and records a bad one.
   std::pair<Index, Condition> checkIndex(const Index &index) const;
 
   /// Runs `action` at the slot of the update at `cursor`, or records a bad
@@ -81,25 +95,30 @@ public:
   void atSlot(const Cursor &cursor,
               function_ref<void(const Cursor &)> action) const;
 
-  /// The passes over a line for a thread that owns it. `counts` is a table of
-  /// 64-bit words if the op has a `finish`.
-  SmallVector<SlotAction> getOwnerActions(std::optional<unsigned> counts) const;
-
+  /// The passes over a line for a thread that owns it.
+  SmallVector<SlotAction> getOwnerActions(const Tables &own) const;
   /// Makes a pass over the updates of `line` for each of `actions`.
   void walkLine(const Cursor &line, const Loop &along,
                 ArrayRef<SlotAction> actions) const;
 
   IntegerType getBits() const { return getBitsType(type); }
-  /// The bits of an element, or the vector of a run.
-  Type getRunType() const;
-  int64_t getRunBytes() const { return lanes * getBits().getWidth() / 8; }
-  /// These take and give bits, or vectors of them.
+  int64_t getElementBytes() const { return getBits().getWidth() / 8; }
+  /// A *sum* is the running value of a slot, for any reduction. It may be wider
+  /// than an element.
+  bool widens() const { return type != sumType; }
+  IntegerType getSumBits() const { return getBitsType(sumType); }
+  /// The bits of a sum, or the vector of a run of them.
+  Type getSumType() const;
+  int64_t getSumBytes() const { return lanes * getSumBits().getWidth() / 8; }
+  /// These take and give sums.
   Value emitIdentity() const;
   /// The value that a slot has before its first update.
   Value loadStart(const Cursor &slot) const;
 
   Value emitCombine(Value old, Value update) const;
-  Value emitFinish(Value accumulated, const Index &count) const;
+  /// Ends a slot that has had `count` updates. Only an op with a `finish` reads
+  /// that.
+  void storeResult(const Cursor &slot, Value sum, const Index &count = 0) const;
 
   mutable txplan::ScatterOp op;
   LoopNest nest;
@@ -114,10 +133,15 @@ private:
                     const Index &numEntries);
   Index findEntry(const Cursor &line, const Index &slot) const;
   void recordBadIndex(const Index &index) const;
+  bool hasUnsignedIndices() const;
+  /// Runs `body` on each lane of `operands`, and `rest`. An empty one gives the
+  /// first.
+  Value apply(Region &body, ArrayRef<Value> operands,
+              ValueRange rest = {}) const;
 
   ImplicitLocOpBuilder &b;
   HostModule &host;
-  Type type;
+  Type type, sumType;
   txplan::Memory memory;
   int64_t lanes = 1;
   /// For runs: whether each source has one element for all lanes.

@@ -80,9 +80,13 @@ void Tuning::printTable(raw_ostream &stream) {
   }
 }
 
-LogicalResult Tuning::read(StringRef path, MLIRContext *context) {
+LogicalResult Tuning::read(StringRef path, StringRef contents,
+                           MLIRContext *context) {
   // The standard input may hold the program.
-  auto file = openSource(path == "-" ? "./-" : path);
+  auto file =
+      contents.empty()
+          ? openSource(path == "-" ? "./-" : path)
+          : decodeSource(llvm::MemoryBuffer::getMemBuffer(contents, path));
   if (!file)
     return emitError(UnknownLoc::get(context), "tuning: ")
            << toString(file.takeError());

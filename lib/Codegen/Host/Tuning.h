@@ -30,8 +30,9 @@ public:
   /// Prints the table as a tuning file in which all is commented out.
   static void printTable(raw_ostream &stream);
 
-  /// Overrides the thresholds that the file names.
-  LogicalResult read(StringRef path, MLIRContext *context);
+  /// Overrides the thresholds that the file names. It is opened only if
+  /// `contents` is empty.
+  LogicalResult read(StringRef path, StringRef contents, MLIRContext *context);
   void attachTo(ModuleOp module) const;
 
   int64_t operator[](Threshold which) const { return values[size_t(which)]; }

@@ -49,6 +49,17 @@ static Value joinHalves(ImplicitLocOpBuilder &b, Value first, Value second) {
   return arith::OrIOp::create(b, resize(b, first, type), high);
 }
 
+Value tx::emitConstant(ImplicitLocOpBuilder &b, TypedAttr value) {
+  auto number = dyn_cast<complex::NumberAttr>(value);
+  if (!number)
+    return arith::ConstantOp::create(b, value);
+  Type part = cast<ComplexType>(value.getType()).getElementType();
+  return complex::ConstantOp::create(
+      b, value.getType(),
+      b.getArrayAttr({b.getFloatAttr(part, number.getReal()),
+                      b.getFloatAttr(part, number.getImag())}));
+}
+
 Value tx::toBits(ImplicitLocOpBuilder &b, Value element) {
   Type type = element.getType();
   if (isa<ComplexType>(type)) {

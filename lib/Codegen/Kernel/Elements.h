@@ -20,6 +20,8 @@ inline constexpr unsigned kGlobalAddressSpace = 1, kSharedAddressSpace = 3;
 
 IntegerType getBitsType(Type elementType);
 
+/// A scalar, which may be a `#complex.number`.
+Value emitConstant(ImplicitLocOpBuilder &b, TypedAttr value);
 Value toBits(ImplicitLocOpBuilder &b, Value element);
 Value fromBits(ImplicitLocOpBuilder &b, Value bits, Type elementType);
 /// Truncates or zero-extends an integer or an `index`.

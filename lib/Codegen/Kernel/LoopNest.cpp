@@ -225,8 +225,10 @@ unsigned Cursor::getAlignment(Type type) const {
   if (memory == txplan::Memory::Host)
     return 1;
   auto vector = dyn_cast<VectorType>(type);
-  return getStorageBytes(getElementTypeOrSelf(type)) *
-         (vector ? vector.getNumElements() : 1);
+  // No instruction moves more, and scratch is aligned no further.
+  return std::min<int64_t>(getStorageBytes(getElementTypeOrSelf(type)) *
+                               (vector ? vector.getNumElements() : 1),
+                           16);
 }
 
 Value Cursor::load(unsigned access, Type type) const {

@@ -80,7 +80,7 @@ public:
 
   Index getNumber(unsigned access) const;
   Value getPointer(unsigned access) const;
-  /// On the device, an access is aligned to its size.
+  /// On the device, an access is aligned to its size, or to 16 bytes.
   Value load(unsigned access, Type type) const;
   void store(unsigned access, Value value) const;
 

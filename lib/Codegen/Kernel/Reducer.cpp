@@ -7,19 +7,32 @@
 #include "Codegen/Kernel/Reducer.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "tensorx/Dialect/TxPlan/IR/Piece.h"
 
 using namespace mlir;
 using namespace mlir::tx;
 
-Reducer::Reducer(ImplicitLocOpBuilder &b, PutAlongAxisOp op)
-    : b(b), op(op), type(txplan::getBodyType(op.getType())),
-      isFloat(isa<FloatType>(type)),
-      isUnsigned(op.getType().getElementType().isUnsignedInteger()) {}
+/// Half precision would soon be too coarse to take another update. A minimum or
+/// a maximum does not round, and a slot with one update rounds only once
+/// anyway.
+static Type chooseSumType(PutAlongAxisOp op, Type element) {
+  bool rounds = op.getReduce() == Reduction::Mean ||
+                (!op.getUniqueIndices() && (op.getReduce() == Reduction::Add ||
+                                            op.getReduce() == Reduction::Mul));
+  return rounds && (element.isF16() || element.isBF16())
+             ? Float32Type::get(op.getContext())
+             : element;
+}
 
-const llvm::fltSemantics &Reducer::getSemantics() const {
+static const llvm::fltSemantics &getSemantics(Type type) {
   return cast<FloatType>(type).getFloatSemantics();
 }
+
+Reducer::Reducer(ImplicitLocOpBuilder &b, PutAlongAxisOp op)
+    : b(b), op(op), elementType(txplan::getBodyType(op.getType())),
+      type(chooseSumType(op, elementType)), isFloat(isa<FloatType>(type)),
+      isUnsigned(op.getType().getElementType().isUnsignedInteger()) {}
 
 template <typename OpT>
 Value Reducer::convert(Value value, Type to) const {
@@ -41,24 +54,47 @@ Value Reducer::settleNaN(Value value) const {
   using namespace arith;
   if (!op.getDeterministic())
     return value;
-  Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
+  Type own = value.getType();
+  Type bits = b.getIntegerType(own.getIntOrFloatBitWidth());
   Value nan = arith::ConstantOp::create(
-      b, b.getIntegerAttr(bits,
-                          APFloat::getQNaN(getSemantics()).bitcastToAPInt()));
+      b, b.getIntegerAttr(
+             bits, APFloat::getQNaN(getSemantics(own)).bitcastToAPInt()));
   Value isNaN = CmpFOp::create(b, CmpFPredicate::UNO, value, value);
   return BitcastOp::create(
-      b, type,
+      b, own,
       SelectOp::create(b, isNaN, nan, BitcastOp::create(b, bits, value)));
 }
 
+Value Reducer::widen(Value element) const {
+  return convert<arith::ExtFOp>(element, type);
+}
+
+Value Reducer::narrow(Value sum) const {
+  return widens() ? settleNaN(arith::TruncFOp::create(b, elementType, sum))
+                  : sum;
+}
+
+Value Reducer::addComplex(Value lhs, Value rhs) const {
+  auto add = [&](Value one, Value other) {
+    return settleNaN(arith::AddFOp::create(b, one, other));
+  };
+  Value real = complex::ReOp::create(b, lhs),
+        imaginary = complex::ImOp::create(b, lhs);
+  real = add(real, complex::ReOp::create(b, rhs));
+  imaginary = add(imaginary, complex::ImOp::create(b, rhs));
+  return complex::CreateOp::create(b, type, real, imaginary);
+}
+
 TypedAttr Reducer::getIdentity() const {
+  if (auto pair = dyn_cast<ComplexType>(type))
+    return complex::NumberAttr::get(pair, -0.0, -0.0);
   bool isMin = op.getReduce() == Reduction::Min;
   if (op.getReduce() == Reduction::Mul)
     return b.getOneAttr(type);
   if (!isMin && op.getReduce() != Reduction::Max)
     return isFloat ? b.getFloatAttr(type, -0.0) : b.getZeroAttr(type);
   if (isFloat)
-    return b.getFloatAttr(type, APFloat::getInf(getSemantics(), !isMin));
+    return b.getFloatAttr(type, APFloat::getInf(getSemantics(type), !isMin));
   unsigned width = type.getIntOrFloatBitWidth();
   APInt greatest =
       isUnsigned ? APInt::getMaxValue(width) : APInt::getSignedMaxValue(width);
@@ -67,6 +103,8 @@ TypedAttr Reducer::getIdentity() const {
 
 Value Reducer::combine(ValueRange operands) const {
   using namespace arith;
+  if (isa<ComplexType>(type))
+    return addComplex(operands[0], operands[1]);
   switch (op.getReduce()) {
   case Reduction::Mul:
     return emit<MulFOp, MulIOp, MulIOp>(operands);
@@ -89,7 +127,10 @@ Value Reducer::divide(Value sum, Value numUpdates) const {
                                     SIToFPOp::create(b, wide, divisor));
     return settleNaN(convert<TruncFOp>(quotient, type));
   }
-  Value dividend = isUnsigned ? convert<ExtUIOp>(sum, b.getI64Type())
-                              : convert<ExtSIOp>(sum, b.getI64Type());
+  if (isUnsigned)
+    return convert<TruncIOp>(
+        DivUIOp::create(b, convert<ExtUIOp>(sum, b.getI64Type()), divisor),
+        type);
+  Value dividend = convert<ExtSIOp>(sum, b.getI64Type());
   return convert<TruncIOp>(FloorDivSIOp::create(b, dividend, divisor), type);
 }

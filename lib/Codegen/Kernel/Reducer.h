@@ -12,13 +12,19 @@
 namespace mlir::tx {
 
 /// Emits the arithmetic of one reduction on one element type. It computes on
-/// signless scalars, also for `ui8`.
+/// signless scalars, also for unsigned types.
 class Reducer {
 public:
   Reducer(ImplicitLocOpBuilder &b, PutAlongAxisOp op);
 
-  /// The type of the scalars.
-  Type getType() const { return type; }
+  /// The type of an element, and that of a running result.
+  Type getElementType() const { return elementType; }
+  Type getSumType() const { return type; }
+  /// Whether the two differ.
+  bool widens() const { return type != elementType; }
+  Value widen(Value element) const;
+  Value narrow(Value sum) const;
+
   /// The start that leaves the first update as it is.
   TypedAttr getIdentity() const;
   Value combine(ValueRange operands) const;
@@ -26,16 +32,16 @@ public:
   Value divide(Value sum, Value numUpdates) const;
 
 private:
-  const llvm::fltSemantics &getSemantics() const;
   template <typename OpT>
   Value convert(Value value, Type to) const;
   template <typename FloatOp, typename SignedOp, typename UnsignedOp>
   Value emit(ValueRange operands) const;
+  Value addComplex(Value lhs, Value rhs) const;
   Value settleNaN(Value value) const;
 
   ImplicitLocOpBuilder &b;
   mutable PutAlongAxisOp op;
-  Type type;
+  Type elementType, type;
   bool isFloat, isUnsigned;
 };
 

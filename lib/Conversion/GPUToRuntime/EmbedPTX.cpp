@@ -8,12 +8,15 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "tensorx/Conversion/Passes.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace mlir::tx {
 #define GEN_PASS_DEF_EMBEDPTXPASS
+#define GEN_PASS_DEF_WRITEPTXPASS
 #include "tensorx/Conversion/Passes.h.inc"
 
 static std::string getLibdevicePath() {
@@ -103,6 +106,22 @@ struct EmbedPTX : impl::EmbedPTXPassBase<EmbedPTX> {
       return emitError(getOperation().getLoc(), "cannot write the PTX: ")
              << toString(std::move(error));
     return success();
+  }
+};
+
+struct WritePTX : impl::WritePTXPassBase<WritePTX> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    // A pass may run others only on what it holds.
+    OwningOpRef<ModuleOp> copy = getOperation().clone();
+    copy->removeSymNameAttr();
+    getOperation().push_back(*copy);
+    OpPassManager pm(ModuleOp::getOperationName());
+    pm.addNestedPass<gpu::GPUModuleOp>(createConvertKernelsToNVVMPass());
+    pm.addPass(createEmbedPTXPass({ptxFile}));
+    if (failed(runPipeline(pm, *copy)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -50,6 +50,12 @@ public:
     });
   }
 
+  void emitPoll(scf::ForOp loop) {
+    b.setInsertionPointToStart(loop.getBody());
+    b.setLoc(loop.getLoc());
+    host.call(b, "txPollInterrupt", {});
+  }
+
   void visit(Operation *op) {
     b.setInsertionPoint(op);
     b.setLoc(op->getLoc());
@@ -237,6 +243,8 @@ struct ConvertTxPlanToRuntime
       if (result.wasInterrupted())
         return signalPassFailure();
       RuntimeLowering lowering(host, fullRankSolver);
+      // Until ops are lowered, all loops are the program's own.
+      body->walk([&](scf::ForOp loop) { lowering.emitPoll(loop); });
       body->walk([&](Operation *nested) { lowering.visit(nested); });
       lowering.emitTuning(body);
     }

@@ -6,6 +6,7 @@
 
 // Loops and not `linalg`, since the order of updates to one slot matters.
 
+#include "Codegen/Kernel/Elements.h"
 #include "Codegen/Kernel/Reducer.h"
 #include "TxToLinalg/Lowering.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -13,8 +14,8 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-/// `arith` refuses `ui8`, and no other upstream op that bufferizes can change
-/// the sign of a type. The casts cancel in the LLVM dialect.
+/// `arith` refuses unsigned types, and no other upstream op that bufferizes can
+/// change the sign of a type. The casts cancel in the LLVM dialect.
 static Value castSign(ImplicitLocOpBuilder &b, Value scalar, Type type) {
   if (scalar.getType() == type)
     return scalar;
@@ -34,8 +35,11 @@ public:
       return updateSlots(dest, [&](const Shape &position, Value) {
         return read(op.getValues(), position);
       });
-    Value result = combine(op.getIncludeSelf() ? dest : resetSlots(dest));
-    return op.getReduce() == Reduction::Mean ? divide(result) : result;
+    Value sums = reducer.widens() ? widen(dest) : dest;
+    sums = combine(op.getIncludeSelf() ? sums : resetSlots(sums));
+    if (!reducer.widens() && op.getReduce() != Reduction::Mean)
+      return sums;
+    return finish(sums, reducer.widens() ? dest : sums);
   }
 
 private:
@@ -57,11 +61,15 @@ private:
     return emitLoops(
         b, updates, init, [&](const Shape &position, Value tensor) {
           Value element = read(op.getIndices(), position);
-          Index index(b,
-                      arith::IndexCastOp::create(b, b.getIndexType(), element)
-                          .getResult());
+          bool isUnsigned = element.getType().isUnsignedInteger();
+          element =
+              castSign(b, element, txplan::getBodyType(element.getType()));
+          Index index = isUnsigned
+                            ? Index(b, resize(b, element, b.getIndexType()))
+                            : toIndex(b, element);
           Shape slot = position;
-          slot[axis] = select(index < 0, index + extent, index);
+          slot[axis] =
+              isUnsigned ? index : select(index < 0, index + extent, index);
           Condition inRange = (slot[axis] >= 0) & (slot[axis] < extent);
           if (isFirstPass)
             checks.emitAssert(
@@ -79,15 +87,15 @@ private:
   }
 
   Value resetSlots(Value dest) {
-    Value identity = arith::ConstantOp::create(b, reducer.getIdentity());
+    Value identity = emitConstant(b, reducer.getIdentity());
     return updateSlots(dest, [&](const Shape &, Value) { return identity; });
   }
 
   Value combine(Value dest) {
     return updateSlots(dest, [&](const Shape &position, Value old) {
       Value update = read(op.getValues(), position);
-      return reducer.combine({castSign(b, old, reducer.getType()),
-                              castSign(b, update, reducer.getType())});
+      update = reducer.widen(castSign(b, update, reducer.getElementType()));
+      return reducer.combine({castSign(b, old, reducer.getSumType()), update});
     });
   }
 
@@ -99,17 +107,33 @@ private:
     });
   }
 
-  Value divide(Value sums) {
-    AffineMap identity = b.getMultiDimIdentityMap(op.getType().getRank());
+  AffineMap getIdentityMap() {
+    return b.getMultiDimIdentityMap(op.getType().getRank());
+  }
+
+  Value widen(Value dest) {
+    Value empty = emitEmpty(b, op.getType().clone(reducer.getSumType()),
+                            getExtents(b, dest));
     return emitGeneric(
-        b, countUpdates(sums), identity, sums, [&](ValueRange elements) {
-          Value count = elements[0], sum = elements[1];
-          return emitWhere(b, Index(b, count) > 0, sum, [&] {
-            Value mean =
-                reducer.divide(castSign(b, sum, reducer.getType()), count);
-            return castSign(b, mean, sum.getType());
-          });
-        });
+        b, dest, getIdentityMap(), empty,
+        [&](ValueRange elements) { return reducer.widen(elements[0]); });
+  }
+
+  /// Writes the slots of `dest` that were hit. The others keep their bits.
+  Value finish(Value sums, Value dest) {
+    SmallVector<Value, 2> inputs = {countUpdates(sums)};
+    if (sums != dest)
+      inputs.push_back(sums);
+    SmallVector<AffineMap> maps(inputs.size(), getIdentityMap());
+    return emitGeneric(b, inputs, maps, dest, [&](ValueRange elements) {
+      Value count = elements[0], old = elements.back();
+      return emitWhere(b, Index(b, count) > 0, old, [&] {
+        Value sum = castSign(b, elements[1], reducer.getSumType());
+        if (op.getReduce() == Reduction::Mean)
+          sum = reducer.divide(sum, count);
+        return castSign(b, reducer.narrow(sum), old.getType());
+      });
+    });
   }
 
   ImplicitLocOpBuilder &b;

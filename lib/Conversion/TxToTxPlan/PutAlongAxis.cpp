@@ -14,7 +14,7 @@ using namespace mlir::txplan;
 static Order getOrder(PutAlongAxisOp op) {
   if (op.getUniqueIndices())
     return Order::Unique;
-  bool rounds = isa<FloatType>(op.getType().getElementType()) &&
+  bool rounds = isa<FloatType, ComplexType>(op.getType().getElementType()) &&
                 op.getReduce() != Reduction::Min &&
                 op.getReduce() != Reduction::Max;
   return op.getReduce() == Reduction::Assign ||
@@ -25,15 +25,16 @@ static Order getOrder(PutAlongAxisOp op) {
 
 static bool settlesNaNs(PutAlongAxisOp op) {
   return op.getDeterministic() && op.getReduce() != Reduction::Assign &&
-         isa<FloatType>(op.getType().getElementType());
+         isa<FloatType, ComplexType>(op.getType().getElementType());
 }
 
 static CombinerAttr getKind(PutAlongAxisOp op) {
   switch (op.getReduce()) {
   case Reduction::Add:
   case Reduction::Mean:
-    // An atomic add leaves the bits of a NaN to the hardware.
-    if (settlesNaNs(op))
+    // An atomic add leaves the bits of a NaN to the hardware, and takes no
+    // complex number.
+    if (settlesNaNs(op) || isa<ComplexType>(op.getType().getElementType()))
       return {};
     return CombinerAttr::get(op.getContext(), Combiner::Add);
   case Reduction::Min:
@@ -79,7 +80,13 @@ Planner::Results Planner::plan(PutAlongAxisOp op) {
       symbols, attr, axis, getOrder(op),
       reduces ? reducer.getIdentity() : TypedAttr(),
       reduces && !op.getIncludeSelf(), settlesNaNs(op), getKind(op));
-  Type type = getBodyType(op.getType());
+  Type type = reducer.getSumType();
+  if (reducer.widens()) {
+    buildBody(b, scatter.getWiden(), reducer.getElementType(),
+              [&](ValueRange operands) { return reducer.widen(operands[0]); });
+    buildBody(b, scatter.getNarrow(), type,
+              [&](ValueRange operands) { return reducer.narrow(operands[0]); });
+  }
   if (reduces)
     buildBody(b, scatter.getCombiner(), {type, type},
               [&](ValueRange operands) { return reducer.combine(operands); });

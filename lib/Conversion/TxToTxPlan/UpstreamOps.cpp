@@ -29,11 +29,12 @@ Value Planner::compute(Type type, const Shape &shape, ArrayRef<Source> sources,
   return assembleNew(type, shape, piece);
 }
 
-/// Bodies compute on signless integers, and `ui8` is the only other kind.
+/// Bodies compute on signless integers.
 static Value dropSign(ImplicitLocOpBuilder &b, Value scalar) {
   if (!scalar.getType().isUnsignedInteger())
     return scalar;
-  return UnrealizedConversionCastOp::create(b, b.getI8Type(), scalar)
+  return UnrealizedConversionCastOp::create(b, getBodyType(scalar.getType()),
+                                            scalar)
       .getResult(0);
 }
 

@@ -40,6 +40,8 @@ typedef enum TxStatus {
   TxErrorUnavailable = 4,
   /// The driver or a solver failed.
   TxErrorBackend = 5,
+  /// Since version 3. See txContextSetInterrupt.
+  TxErrorInterrupted = 6,
 } TxStatus;
 
 typedef enum TxTarget {
@@ -125,6 +127,13 @@ TxStatus txContextFollowStream(TxContext *context, void *stream);
 
 /// Since version 3. Whether a CUDA graph is capturing the context's stream.
 TxStatus txContextIsCapturing(TxContext *context, int32_t *isCapturing);
+
+/// Since version 3. While a compiled function is in a loop, the calling thread
+/// runs `isInterrupted` between iterations, about ten times a second. If that
+/// gives nonzero, the call fails. Null turns it off.
+TxStatus txContextSetInterrupt(TxContext *context,
+                               int32_t (*isInterrupted)(void *state),
+                               void *state);
 
 /// The message of the last failure, valid until the next call on the context.
 const char *txContextError(const TxContext *context);

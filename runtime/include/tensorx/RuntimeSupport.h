@@ -60,7 +60,7 @@ typedef enum TxRankFlags {
 } TxRankFlags;
 
 /// Sets the context's error to `message`, with `{N}` replaced by `numbers[N]`.
-/// `{{` stands for `{`.
+/// `{{` stands for `{`. Since version 3, `{N:u}` reads the number as unsigned.
 TxStatus txFail(TxContext *context, const char *message, const int64_t *numbers,
                 int64_t count);
 
@@ -81,6 +81,9 @@ TxStatus txKernelStatus(TxContext *context, int64_t memory, void **address);
 
 /// Since version 3. The kernels from here on count for the schedule `name`.
 TxStatus txBeginSchedule(TxContext *context, const char *name);
+
+/// Since version 3. Starts each iteration of a program's own loops.
+TxStatus txPollInterrupt(TxContext *context);
 /// Since version 3. Has the call fail if the schedule `name` runs nowhere in
 /// it. One of matrix_rank is also chosen wherever it is legal.
 TxStatus txForceSchedule(TxContext *context, const char *name);

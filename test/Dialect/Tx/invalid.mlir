@@ -39,9 +39,9 @@ func.func @f(%a: tensor<2xf32>) {
   return
 }
 // -----
-func.func @f(%a: tensor<2xui16>) {
-  // expected-error @+1 {{operand #0 must be}}
-  tx.concat axis(0) %a : (tensor<2xui16>) -> tensor<2xui16>
+func.func @f(%a: tensor<2xsi16>) {
+  // expected-error @+1 {{operand #0 must be variadic of ranked tensor of i1, i8, i16}}
+  tx.concat axis(0) %a : (tensor<2xsi16>) -> tensor<2xsi16>
   return
 }
 // -----
@@ -131,7 +131,7 @@ func.func @f(%v: tensor<f32>, %x: tensor<2xf32>) {
 }
 // -----
 func.func @f(%x: tensor<2xf8E5M2>, %i: tensor<2xi32>) {
-  // expected-error @+1 {{reduce(add) takes integers from 8 bits, f16, bf16, f32 and f64 (C1)}}
+  // expected-error @+1 {{reduce(add) takes integers from 8 bits, f16, bf16, f32 and f64, and complex (C1)}}
   tx.put_along_axis axis(0) reduce(add) %x, %i, %x : (tensor<2xf8E5M2>, tensor<2xi32>, tensor<2xf8E5M2>) -> tensor<2xf8E5M2>
   return
 }

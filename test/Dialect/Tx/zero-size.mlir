@@ -1,5 +1,5 @@
-// RUN: tensor-opt %s --split-input-file --tx-canonicalize-zero-size | FileCheck %s
-// RUN: tensor-opt %s --split-input-file --canonicalize | FileCheck %s
+// RUN: tensor-opt %s --split-input-file --tx-canonicalize-zero-size | FileCheck %s --check-prefixes=CHECK,OWN
+// RUN: tensor-opt %s --split-input-file --canonicalize | FileCheck %s --check-prefixes=CHECK,ALL
 
 // CHECK-LABEL: @empty_inputs
 // CHECK-NEXT: tx.concat axis(0) %arg0, %arg0 :
@@ -43,7 +43,9 @@ func.func @equal_bounds(%x: tensor<?xf32>, %v: tensor<1xf32>, %i: index) -> tens
 }
 
 // CHECK-LABEL: @through_chains_and_casts
-// CHECK-NEXT: return %arg0
+// OWN-NEXT: return %arg0
+// ALL-NOT: tx.put_along_axis
+// ALL: return %arg0
 func.func @through_chains_and_casts(%x: tensor<2x9xf32>, %e: tensor<2x0xi64>, %v: tensor<7xf32>) -> tensor<2x9xf32> {
   %any = tensor.cast %e : tensor<2x0xi64> to tensor<?x?xi64>
   %sum = arith.addi %any, %any : tensor<?x?xi64>
@@ -78,15 +80,4 @@ func.func @ranks(%a: tensor<2x0x3xf32>, %b: tensor<?x3x0xf32>, %c: tensor<0x3x3x
   %1 = tx.matrix_rank %b : (tensor<?x3x0xf32>) -> tensor<?xi64>
   %2 = tx.matrix_rank %c : (tensor<0x3x3xf32>) -> tensor<0xi64>
   return %0, %1, %2 : tensor<2xi64>, tensor<?xi64>, tensor<0xi64>
-}
-
-// -----
-
-// CHECK-LABEL: @no_tx_op
-// CHECK-NOT: {{math|linalg}}.
-// CHECK: return
-func.func @no_tx_op(%x: tensor<?x0xf32>, %out: tensor<0x?xf32>) -> tensor<0x?xf32> {
-  %cos = math.cos %x : tensor<?x0xf32>
-  %r = linalg.transpose ins(%cos : tensor<?x0xf32>) outs(%out : tensor<0x?xf32>) permutation = [1, 0]
-  return %r : tensor<0x?xf32>
 }

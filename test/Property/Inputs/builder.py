@@ -149,7 +149,7 @@ class Builder:
     def holding(self, element, array, bound=ANY_BITS):
         """An argument or a constant with the elements of `array`."""
         # `arith.constant` cannot hold unsigned integers.
-        if element == "ui8" or not self.chance(self.constant_share):
+        if element.startswith("ui") or not self.chance(self.constant_share):
             return self.argument(element, array, bound)
         result = self.declare(element, array.shape, bound, [False] * array.ndim)
         self.define(result, f"arith.constant {dense_literal(array, element)} : {result.type}")
@@ -162,7 +162,7 @@ class Builder:
             part = element[len("complex<") : -1]
             parts = names([self.element_scalar(part), self.element_scalar(part)])
             return self.scalar(element, f"complex.create {parts} : {element}")
-        if element == "ui8" or self.chance(0.4):
+        if element.startswith("ui") or self.chance(0.4):
             return self.scalar_argument(element, int(value))
         suffix = "" if element == "i1" else f" : {element}"
         return self.scalar(element, f"arith.constant {scalar_literal(value, element)}{suffix}")

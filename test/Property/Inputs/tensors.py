@@ -8,7 +8,7 @@ from harness import DTYPES
 
 SIGNLESS = ["i1", "i8", "i16", "i32", "i64"]
 FLOATS = ["f16", "bf16", "f32", "f64", "f8E4M3FN", "f8E5M2"]
-REDUCIBLE = ["i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"]
+REDUCIBLE = ["i8", "ui8", "i16", "i32", "i64", "ui16", "ui32", "ui64", "f16", "bf16", "f32", "f64"]
 SMALL = 3
 ANY_BITS = math.inf
 

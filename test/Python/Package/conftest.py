@@ -71,6 +71,9 @@ class Torch(Library):
 
 
 class Paddle(Library):
+    def has(self, dtype):
+        return np.dtype(dtype).kind != "u" or np.dtype(dtype).itemsize == 1
+
     def to(self, array):
         if not is_narrow(array.dtype):
             return self.module.to_tensor(array)

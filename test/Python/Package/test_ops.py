@@ -82,7 +82,8 @@ def test_matrix_rank_tolerances():
         (lambda: tensorx.concat([X, 1]), r"x\[1\] must be an array"),
         (lambda: tensorx.concat([X, X], 3), "tensorx.concat.*error: .*axis"),
         (lambda: tensorx.concat([X, X[:, :2]]), "tensorx.concat: error: concat: "),
-        (lambda: tensorx.concat([X.astype(np.uint16)]), "must be one of int8"),
+        (lambda: tensorx.concat([X], order="F"), "order is 'F'"),
+        (lambda: tensorx.set_value(X, 1, [0], [1], [2], [1], [-7]), "decrease_axes has -7"),
         (lambda: tensorx.split([1, 2], 2), "x must be an array"),
         (lambda: tensorx.split(X, 3), "extent 4 does not divide into 3"),
         (lambda: tensorx.split(X, [5, -1]), "tensorx.split: error: split: "),
@@ -95,11 +96,16 @@ def test_matrix_rank_tolerances():
         (lambda: tensorx.set_value(X, 1, none_axes=[-1]), "none_axes must not be negative"),
         (lambda: tensorx.set_value(X, 1, index=(..., ...)), "more than one"),
         (lambda: tensorx.concat([X], 2**70), "tensorx.concat.*error: .*axis"),
-        (lambda: tensorx.matrix_rank(X.astype(int)), "matrix_rank.*error: .*operand #0"),
-        (lambda: tensorx.put_along_axis(X, X, X, 0), "put_along_axis.*error: "),
+        (
+            lambda: tensorx.matrix_rank(X.astype(int)),
+            "operand #0 .* f32, f64, complex<f32> or complex<f64>",
+        ),
+        (lambda: tensorx.put_along_axis(X, X, X, 0), "put_along_axis.*error: .* of i8, i16, i32"),
         (lambda: tensorx.put_along_axis(X, X, X, 0, "add) //"), "reduce is 'add\\) //'"),
         (lambda: tensorx.matrix_rank(X, 1, atol=1), "matrix_rank.*error: "),
         (lambda: tensorx.matrix_rank(X * np.nan), "a NaN entry"),
+        (lambda: tensorx.matrix_rank(np.array([[complex(1, np.inf)]])), "infinite"),
+        (lambda: tensorx.matrix_rank(np.array([[complex(1, np.inf)]]), None, True), "infinite"),
     ],
 )
 def test_errors(call, problem):
@@ -124,6 +130,10 @@ def test_a_forced_schedule_and_a_tuning_file(tmp_path):
     with pytest.raises(tensorx.Error, match="interleaved is legal nowhere in this call of @main"):
         main(np.ones((8, 5), np.float32))
     assert tensorx.concat([narrow, narrow]).size == 16
+    (tmp_path / "gone").write_text("cpu.assemble.band-bytes = 4096", "utf-8-sig")
+    main = tensorx.compile(source, tuning=tmp_path / "gone").main
+    (tmp_path / "gone").unlink()
+    assert (main(narrow[::2]) == narrow[::2]).all()
     (tmp_path / "bad").write_text("\nnone = 1\n")
     with pytest.raises(tensorx.Error, match="bad:2:1: error: unknown threshold 'none'"):
         tensorx.compile(source, tuning=tmp_path / "bad")

@@ -55,6 +55,16 @@ class Tensor(emulated_gpu.Array):
     def is_neg(self):
         return False
 
+    def stride(self):
+        return self.strides
+
+    def storage_offset(self):
+        return (self.layout.ctypes.data - self.mirror.ctypes.data) // self.dtype.itemsize
+
+    def untyped_storage(self):
+        return types.SimpleNamespace(nbytes=lambda: self.mirror.nbytes)
+
+    permute = emulated_gpu.Array.transpose
     is_conj = is_neg
     copy_ = emulated_gpu.Array.enqueue_copy
     numpy = emulated_gpu.Array.download
@@ -116,6 +126,20 @@ def set_memory_fraction(fraction):
     memory.limit = fraction * 80 * 2**30
 
 
+def never(*arguments):
+    return False
+
+
+class Idle(types.SimpleNamespace):
+    """Of PyTorch's tests for modes and transforms, none holds."""
+
+    def __getattr__(self, name):
+        return never
+
+
+are_deterministic_algorithms_enabled = never
+_C = Idle()
+autograd = types.SimpleNamespace(forward_ad=Idle(_current_level=-1), graph=Idle())
 capture_stream = Stream()
 utils = types.SimpleNamespace(dlpack=types.SimpleNamespace(to_dlpack=Tensor.export))
 cuda = types.SimpleNamespace(

@@ -7,8 +7,8 @@
 #ifndef TENSORX_DIALECT_TX_IR_PATTERNS_H
 #define TENSORX_DIALECT_TX_IR_PATTERNS_H
 
-// `--canonicalize` applies all of these. A pattern that removes an op leaves
-// its undecided constraints behind as `tx.require`.
+// `--canonicalize` applies those that match `tx` ops. A pattern that removes an
+// op leaves its undecided constraints behind as `tx.require`.
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -16,6 +16,8 @@ namespace mlir::tx {
 
 /// Removes work on empty tensors, in `tx`, elementwise and `linalg` ops.
 void populateZeroSizePatterns(RewritePatternSet &patterns);
+/// The same, in `tx` ops only.
+void populateOwnZeroSizePatterns(RewritePatternSet &patterns);
 
 /// Moves what is known into the ops: casts, constant bounds, negative axes.
 void populateRefinementPatterns(RewritePatternSet &patterns);

@@ -19,10 +19,10 @@ def Tx_Dialect : Dialect {
     The ops take and return ranked tensors, with value semantics. Any extent
     may be `?`, and any extent may be 0. An axis lies in `[-rank, rank)`.
 
-    The element types are `i1`, `i8`, `ui8`, `i16`, `i32`, `i64`, `f16`,
-    `bf16`, `f32`, `f64`, `f8E4M3FN`, `f8E5M2`, `complex<f32>` and
-    `complex<f64>`. Signless integers count as signed. Data that is only moved
-    keeps its bits, NaN payloads included.
+    The element types are `i1`, `i8` to `i64`, `ui8` to `ui64`, `f16`, `bf16`,
+    `f32`, `f64`, `f8E4M3FN`, `f8E5M2`, `complex<f32>` and `complex<f64>`.
+    Signless integers count as signed. Data that is only moved keeps its bits,
+    NaN payloads included.
 
     Each op lists numbered constraints, and error messages cite the numbers. A
     constraint that the types break is a verifier error; one that run-time
@@ -54,8 +54,18 @@ def Tx_Dialect : Dialect {
 
 def Tx_Tensor : RankedTensorOf<
     [Type<CPred<"::mlir::tx::isSupportedElementType($_self)">,
-          "i1, i8, ui8, i16, i32, i64, f16, bf16, f32, f64, f8E4M3FN, f8E5M2, "
-          "complex<f32> or complex<f64>">]>;
+          "i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64, f16, bf16, f32, f64, "
+          "f8E4M3FN, f8E5M2, complex<f32> or complex<f64>">]>;
+
+// These spell the types as a user would write them.
+def Tx_IndexTensor : RankedTensorOf<
+    [AnyTypeOf<[I8, I16, I32, I64, UI8, UI16, UI32, UI64],
+               "i8, i16, i32, i64, ui8, ui16, ui32 or ui64">]>;
+def Tx_MatrixTensor : RankedTensorOf<
+    [AnyTypeOf<[F32, F64, Complex<F32>, Complex<F64>],
+               "f32, f64, complex<f32> or complex<f64>">]>;
+def Tx_ToleranceTensor : RankedTensorOf<[AnyTypeOf<[F32, F64], "f32 or f64">]>;
+def Tx_RankTensor : RankedTensorOf<[AnyTypeOf<[I64], "i64">]>;
 
 def Tx_AxisAttr : TypedSignlessIntegerAttrBase<
     I64, "int64_t", "64-bit signless integer attribute"> {

@@ -23,7 +23,7 @@ namespace mlir::tx {
 /// The most inputs of a concat, and the most results of a split.
 inline constexpr int64_t kMaxParts = 16384;
 
-/// Whether `type` is one of the 14 element types.
+/// Whether `type` is one of the element types.
 bool isSupportedElementType(Type type);
 
 } // namespace mlir::tx

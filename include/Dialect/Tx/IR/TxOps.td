@@ -172,17 +172,19 @@ def Tx_PutAlongAxisOp : Tx_TensorOp<"put_along_axis"> {
     |---|---|
     | `assign` (default) | the last update in row-major order, on every target |
     | `add`, `mul` | the sum or product; integers wrap |
-    | `mean` | that sum, in the element type, over the exact count; integers round down |
+    | `mean` | that sum over the exact count; integers round down |
     | `amin`, `amax` | the least or greatest; NaN propagates |
 
     `include_self = false` drops the old value of the slots that are hit.
     `unique_indices` promises that no slot is hit twice; a broken promise leaves
     one of the candidates. Float updates may combine in any order, unless
     `deterministic` is set: then they combine in row-major order, and give the
-    same bits on every run and target.
+    same bits on every run and target. `f16` and `bf16` accumulate in `f32`, and
+    each slot is rounded to its type once, after a mean's division.
 
     - (C1) `values` has the element type of `dest`. Reductions other than
-      `assign` take integers from 8 bits, `f16`, `bf16`, `f32` and `f64`.
+      `assign` take integers from 8 bits, `f16`, `bf16`, `f32` and `f64`, and
+      `add` takes complex numbers too.
     - (C2) `indices` has the rank of `dest`, and `axis` lies in `[-rank, rank)`.
     - (C3) With `broadcast = true` (the default), `indices` broadcasts to the
       shape of `dest` with its own extent along the axis, and `values`
@@ -209,7 +211,7 @@ def Tx_PutAlongAxisOp : Tx_TensorOp<"put_along_axis"> {
     ```
   }];
   let arguments = (ins
-      Tx_Tensor:$dest, RankedTensorOf<[I32, I64]>:$indices, Tx_Tensor:$values,
+      Tx_Tensor:$dest, Tx_IndexTensor:$indices, Tx_Tensor:$values,
       Tx_AxisAttr:$axis,
       DefaultValuedAttr<Tx_ReductionAttr, "Reduction::Assign">:$reduce,
       DefaultValuedAttr<BoolAttr, "true">:$include_self,
@@ -253,12 +255,12 @@ def Tx_MatrixRankOp : Tx_TensorOp<"matrix_rank", [AttrSizedOperandSegments]> {
     ```
   }];
   let arguments = (ins
-      RankedTensorOf<[F32, F64, Complex<F32>, Complex<F64>]>:$input,
-      Optional<RankedTensorOf<[F32, F64]>>:$tol,
-      Optional<RankedTensorOf<[F32, F64]>>:$atol,
-      Optional<RankedTensorOf<[F32, F64]>>:$rtol,
+      Tx_MatrixTensor:$input,
+      Optional<Tx_ToleranceTensor>:$tol,
+      Optional<Tx_ToleranceTensor>:$atol,
+      Optional<Tx_ToleranceTensor>:$rtol,
       UnitAttr:$hermitian);
-  let results = (outs RankedTensorOf<[I64]>:$result);
+  let results = (outs Tx_RankTensor:$result);
   let assemblyFormat = [{
     $input (`tol` `(` $tol^ `)`)? (`atol` `(` $atol^ `)`)?
     (`rtol` `(` $rtol^ `)`)? attr-dict `:` functional-type(operands, results)

@@ -19,8 +19,8 @@ def CanonicalizeZeroSizePass : Pass<"tx-canonicalize-zero-size"> {
 
     A constraint of a removed op that is not yet decided stays behind as
     `tx.require`. An op that is certain to fail is left alone. `--canonicalize`
-    includes these rewrites. No lowering depends on them, since zeros also
-    arrive at run time.
+    includes the rewrites of `tx` ops, and leaves other dialects' ops alone. No
+    lowering depends on them, since zeros also arrive at run time.
   }];
   let dependentDialects = ["::mlir::tx::TxDialect"];
 }
@@ -51,9 +51,8 @@ def VerifySupportedPass : Pass<"tx-verify-supported", "::mlir::ModuleOp"> {
 def InlineCallsPass : Pass<"tx-inline-calls", "::mlir::ModuleOp"> {
   let summary = "Inline every call, and drop private functions";
   let description = [{
-    Leaves self-contained public functions. It is `--inline="default-pipeline="`,
-    after a check that they can be compiled. The default pipeline would fold,
-    and a fold can erase a shape error before its guard exists.
+    Leaves self-contained public functions. It folds nothing, because a fold
+    can erase a shape error before its guard exists.
   }];
 }
 

@@ -34,7 +34,7 @@ inline constexpr StringLiteral kHasHostTensorsAttrName =
     "txplan.has_host_tensors";
 
 /// The type that a scalar body sees for an element of `buffer`. It is signless,
-/// since `arith` takes no `ui8`.
+/// since `arith` takes no unsigned types.
 Type getBodyType(Type buffer);
 
 /// Where a memref lives. One without a memory space is on the host.

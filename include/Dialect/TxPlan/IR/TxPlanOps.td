@@ -119,6 +119,8 @@ def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", [{
 
 def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
     bool getOverwrites() { return false; }
+    /// The type of the running value of a slot.
+    ::mlir::Type getSumType();
     ::llvm::SmallVector<PieceAttr> getWindows() { return {getPiece()}; }
   }], TxPlan_HasBodies> {
   let summary = "Combines values into slots that indices choose";
@@ -136,6 +138,10 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
     combiner that hardware may have an atomic for. The region alone would not
     tell, once narrow floats have become integers. With `settles`, the combiner
     gives every NaN the same bits, so that even the identity can change a slot.
+
+    If the identity has another type than the elements, all of that happens in
+    that type. `widen` maps a slot's first value and each update to it, and
+    `narrow` maps a slot that was hit back, once.
   }];
   let arguments = (ins Variadic<TxPlan_Source>:$sources, TxPlan_Buffer:$dest,
                        Variadic<Index>:$symbols, TxPlan_PieceAttr:$piece,
@@ -144,13 +150,15 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
                        UnitAttr:$resets, UnitAttr:$settles,
                        OptionalAttr<TxPlan_CombinerAttr>:$kind);
   let regions = (region MaxSizedRegion<1>:$update, MaxSizedRegion<1>:$combiner,
-                        MaxSizedRegion<1>:$finish);
+                        MaxSizedRegion<1>:$finish, MaxSizedRegion<1>:$widen,
+                        MaxSizedRegion<1>:$narrow);
   let assemblyFormat = [{
     $order `axis` `(` $axis `)` `ins` `(` $sources `:` type($sources) `)`
     `outs` `(` $dest `:` type($dest) `)` (`[` $symbols^ `]`)? $piece
     (`identity` `(` $identity^ `)`)? (`resets` $resets^)?
     (`settles` $settles^)? (`kind` $kind^)? (`update` $update^)?
     (`combiner` $combiner^)? (`finish` $finish^)?
+    (`widen` $widen^)? (`narrow` $narrow^)?
     attr-dict (`->` type($result)^)?
   }];
   let hasRegionVerifier = 1;
@@ -198,9 +206,10 @@ def TxPlan_DetachOp : TxPlan_Op<"detach", [Pure, SameOperandsAndResultType]> {
   let summary = "Takes over a tensor's buffer, as if it were a new one";
   let description = [{
     It exists only during bufferization, where it ends one set of aliases and
-    starts another. The operand counts as overwritten.
+    starts another. The operand counts as overwritten, unless it is `shared`:
+    then neither it nor the result is ever written.
   }];
-  let arguments = (ins AnyRankedTensor:$source);
+  let arguments = (ins AnyRankedTensor:$source, UnitAttr:$shared);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$source attr-dict `:` type($result)";
 }

@@ -133,10 +133,12 @@ static LogicalResult verifyElementTypes(PutAlongAxisOp::Adaptor op,
   bool isArithmetic =
       type.isIntOrFloat() &&
       type.getIntOrFloatBitWidth() >= (isa<FloatType>(type) ? 16 : 8);
+  isArithmetic |= isa<ComplexType>(type) && op.getReduce() == Reduction::Add;
   if (op.getReduce() != Reduction::Assign && !isArithmetic)
     return context.reject(
         "reduce(" + stringifyReduction(op.getReduce()) +
-        ") takes integers from 8 bits, f16, bf16, f32 and f64 (C1)");
+        ") takes integers from 8 bits, f16, bf16, f32 and f64" +
+        (op.getReduce() == Reduction::Add ? ", and complex" : "") + " (C1)");
   return success();
 }
 

@@ -67,8 +67,8 @@ PaddleSlice::verify(int64_t rank,
                          << ", " << rank << ")";
   if (llvm::any_of(noneAxes, [](int64_t axis) { return axis < 0; }))
     return emitError() << "none_axes must not be negative";
-  for (int64_t axis : normalizeAxes(decreaseAxes, rank))
-    if (!llvm::is_contained(sliced, axis))
+  for (int64_t axis : decreaseAxes)
+    if (!llvm::is_contained(sliced, normalizeAxis(axis, rank)))
       return emitError() << "decrease_axes has " << axis
                          << ", but axes has not";
   return success();

@@ -25,11 +25,11 @@ using namespace mlir::tx;
 bool tx::isSupportedElementType(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return isa<Float32Type, Float64Type>(complex.getElementType());
-  if (type.isSignlessInteger())
-    return llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+  if (type.isSignlessInteger() || type.isUnsignedInteger())
+    return type.isSignlessInteger(1) ||
+           llvm::is_contained({8U, 16U, 32U, 64U},
                               type.getIntOrFloatBitWidth());
-  return type.isUnsignedInteger(8) ||
-         isa<Float16Type, BFloat16Type, Float32Type, Float64Type,
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type,
              Float8E4M3FNType, Float8E5M2Type>(type);
 }
 
@@ -57,7 +57,7 @@ void TxDialect::initialize() {
 }
 
 void TxDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
-  populateZeroSizePatterns(patterns);
+  populateOwnZeroSizePatterns(patterns);
   populateRefinementPatterns(patterns);
   populateSimplificationPatterns(patterns);
   populateConstantFoldingPatterns(patterns);

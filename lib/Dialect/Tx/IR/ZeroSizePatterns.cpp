@@ -151,7 +151,7 @@ struct FoldEmptyUpstreamOp : RewritePattern {
 };
 } // namespace
 
-void tx::populateZeroSizePatterns(RewritePatternSet &patterns) {
+void tx::populateOwnZeroSizePatterns(RewritePatternSet &patterns) {
   // Before any other pattern spends effort on an op that is about to go.
   constexpr unsigned kBenefit = 2;
   patterns.add(dropEmptyInputs, kBenefit);
@@ -159,5 +159,9 @@ void tx::populateZeroSizePatterns(RewritePatternSet &patterns) {
   patterns.add(foldEmptySelection, kBenefit);
   patterns.add(foldEmptyUpdates, kBenefit);
   patterns.add(foldRankOfEmpty, kBenefit);
+}
+
+void tx::populateZeroSizePatterns(RewritePatternSet &patterns) {
+  populateOwnZeroSizePatterns(patterns);
   patterns.add<FoldEmptyUpstreamOp>(patterns.getContext());
 }

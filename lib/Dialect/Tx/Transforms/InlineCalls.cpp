@@ -5,33 +5,47 @@
 //===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
+#include "mlir/IR/IRMapping.h"
 #include "tensorx/Dialect/Tx/Transforms/Passes.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tx {
 #define GEN_PASS_DEF_INLINECALLSPASS
 #include "tensorx/Dialect/Tx/Transforms/Passes.h.inc"
+
+/// Replaces `call` by the body of `callee`, and queues the calls in that body.
+static void inlineCall(func::CallOp call, func::FuncOp callee,
+                       SmallVectorImpl<func::CallOp> &pending) {
+  OpBuilder builder(call);
+  IRMapping mapping;
+  mapping.map(callee.getArguments(), call.getOperands());
+  for (Operation &op : callee.front().without_terminator())
+    builder.clone(op, mapping)->walk([&](func::CallOp nested) {
+      pending.push_back(nested);
+    });
+  for (auto [result, returned] : llvm::zip(
+           call.getResults(), callee.front().getTerminator()->getOperands()))
+    result.replaceAllUsesWith(mapping.lookup(returned));
+  call.erase();
+}
 
 namespace {
 struct InlineCalls : impl::InlineCallsPassBase<InlineCalls> {
   void runOnOperation() override {
     if (failed(verifyCompilable(getOperation())))
       return signalPassFailure();
-    // The later stages take no call, whatever it asks for.
-    getOperation().walk([](Operation *op) {
-      TypeSwitch<Operation *>(op).Case<func::FuncOp, func::CallOp>(
-          [](auto known) { known.setNoInline(false); });
-    });
-
-    // Functions that nothing calls have not been verified, so they go first.
-    OpPassManager pm(ModuleOp::getOperationName());
-    pm.addPass(createSymbolDCEPass());
-    pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-    pm.addPass(createSymbolDCEPass());
-    if (failed(runPipeline(pm, getOperation())))
-      signalPassFailure();
+    SymbolTable symbols(getOperation());
+    auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
+    SmallVector<func::CallOp> pending;
+    for (func::FuncOp function : functions)
+      if (function.isPublic())
+        function.walk([&](func::CallOp call) { pending.push_back(call); });
+    while (!pending.empty()) {
+      func::CallOp call = pending.pop_back_val();
+      inlineCall(call, symbols.lookup<func::FuncOp>(call.getCallee()), pending);
+    }
+    for (func::FuncOp function : functions)
+      if (!function.isPublic())
+        function.erase();
   }
 };
 } // namespace

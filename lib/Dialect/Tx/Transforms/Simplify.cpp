@@ -66,8 +66,10 @@ struct CanonicalizeZeroSize
 struct Simplify : impl::SimplifyPassBase<Simplify> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    getContext().getLoadedDialect<TxDialect>()->getCanonicalizationPatterns(
-        patterns);
+    populateZeroSizePatterns(patterns);
+    populateRefinementPatterns(patterns);
+    populateSimplificationPatterns(patterns);
+    populateConstantFoldingPatterns(patterns);
 
     applyPatterns(getOperation(), std::move(patterns));
   }

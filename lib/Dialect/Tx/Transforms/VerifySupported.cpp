@@ -48,11 +48,11 @@ static bool isScalarArithmetic(Operation *op) {
     return isa<IntegerAttr, FloatAttr, DenseIntOrFPElementsAttr>(
         constant.getValue());
   if (auto castOp = dyn_cast<UnrealizedConversionCastOp>(op)) {
-    // How a `linalg` body reaches the bits of a ui8.
-    auto isByte = [](Type type) { return type.isInteger(8); };
-    return op->getNumOperands() == 1 && op->getNumResults() == 1 &&
-           isByte(op->getOperand(0).getType()) &&
-           isByte(op->getResult(0).getType()) &&
+    // How a `linalg` body reaches the bits of an unsigned integer.
+    if (op->getNumOperands() != 1 || op->getNumResults() != 1)
+      return false;
+    auto from = dyn_cast<IntegerType>(op->getOperand(0).getType());
+    return from && op->getResult(0).getType().isInteger(from.getWidth()) &&
            isa<linalg::LinalgOp>(op->getParentOp());
   }
   if (isa_and_nonnull<arith::ArithDialect, math::MathDialect>(op->getDialect()))
@@ -80,12 +80,16 @@ static LogicalResult verifyLinalg(linalg::LinalgOp op) {
   if (failed(applyShapeRules(op, context)))
     return op.emitOpError("cannot be compiled: it needs tensor results and "
                           "linear indexing maps");
-  for (Operation &nested : op.getBlock()->without_terminator())
+  bool isValid = true;
+  for (Operation &nested : op.getBlock()->without_terminator()) {
     if ((!isScalarArithmetic(&nested) && !isa<linalg::IndexOp>(nested)) ||
-        llvm::any_of(nested.getResultTypes(), llvm::IsaPred<ShapedType>))
-      return nested.emitOpError("cannot be compiled in a linalg body, which "
-                                "takes scalar arith, math and complex ops");
-  return success();
+        llvm::any_of(nested.getResultTypes(), llvm::IsaPred<ShapedType>)) {
+      nested.emitOpError("cannot be compiled in a linalg body, which takes "
+                         "scalar arith, math and complex ops");
+      isValid = false;
+    }
+  }
+  return success(isValid);
 }
 
 static LogicalResult verifyOp(Operation *op) {
@@ -122,25 +126,32 @@ public:
       return *known;
     if (!isNew)
       return function.emitError("cannot compile a recursive function");
-    if (!function.getBody().hasOneBlock())
-      return function.emitError("cannot compile a function ")
-             << (function.isExternal() ? "without a body"
-                                       : "of several blocks: use scf");
+    if (!function.getBody().hasOneBlock()) {
+      function.emitError("cannot compile a function ")
+          << (function.isExternal() ? "without a body"
+                                    : "of several blocks: use scf");
+      hasFaults = true;
+      return *(entry->second = Size());
+    }
     for (BlockArgument argument : function.getArguments())
-      if (failed(verifyType(argument.getType(), argument.getLoc())))
-        return failure();
+      hasFaults |= failed(verifyType(argument.getType(), argument.getLoc()));
     FailureOr<Size> size = verify(function.getBody(), depth);
     if (succeeded(size))
       sizes[function] = *size;
     return size;
   }
 
+  /// Faults of ops and types do not end the search, so that all are reported.
+  bool hasFaults = false;
+
 private:
   FailureOr<Size> verify(Region &region, int64_t depth) {
     Size total;
     for (Operation &op : region.getOps()) {
-      if (failed(verifyOp(&op)))
-        return failure();
+      if (failed(verifyOp(&op))) {
+        hasFaults = true;
+        continue;
+      }
       SmallVector<FailureOr<Size>, 2> nested;
       if (depth < kMaxNesting) {
         if (auto call = dyn_cast<func::CallOp>(op))
@@ -185,10 +196,11 @@ LogicalResult verifyCompilable(ModuleOp module) {
   for (Operation &op : module.getOps()) {
     auto function = dyn_cast<func::FuncOp>(op);
     if (!function)
-      return op.emitOpError("cannot be compiled: expected func.func");
-    if (function.isPublic() && failed(verifier.verify(function, 0)))
+      verifier.hasFaults =
+          failed(op.emitOpError("cannot be compiled: expected func.func"));
+    else if (function.isPublic() && failed(verifier.verify(function, 0)))
       return failure();
   }
-  return success();
+  return failure(verifier.hasFaults);
 }
 } // namespace mlir::tx

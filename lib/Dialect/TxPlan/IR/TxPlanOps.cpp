@@ -289,6 +289,11 @@ LogicalResult AssembleOp::verifyRegions() {
 // Other ops
 //===----------------------------------------------------------------------===//
 
+Type ScatterOp::getSumType() {
+  return getIdentity() ? getIdentityAttr().getType()
+                       : getBodyType(getDest().getType());
+}
+
 LogicalResult ScatterOp::verifyRegions() {
   AffineMap sizes = getPiece().getSizes();
   if (getSources().empty() ||
@@ -306,14 +311,21 @@ LogicalResult ScatterOp::verifyRegions() {
     return emitOpError("needs the identity of its combiner");
   if (getResets() && !getIdentity())
     return emitOpError("needs an identity to reset to");
+  Type sum = getSumType();
+  if (getWiden().empty() != (sum == element) ||
+      getNarrow().empty() != (sum == element))
+    return emitOpError("needs to widen and to narrow, if and only if its "
+                       "identity is not of ")
+           << element;
+  auto isWrong = [&](Region &body, TypeRange arguments, Type result) {
+    return !body.empty() && failed(verifyBody(*this, body, arguments, result));
+  };
   return failure(
-      (!getUpdate().empty() &&
-       failed(verifyBody(*this, getUpdate(), values, element))) ||
+      isWrong(getUpdate(), values, element) ||
       failed(verifyWindows(*this, getPiece(), getDest(), getSources())) ||
-      (!getCombiner().empty() &&
-       failed(verifyBody(*this, getCombiner(), {element, element}, element))) ||
-      (!getFinish().empty() &&
-       failed(verifyBody(*this, getFinish(), {element, count}, element))));
+      isWrong(getCombiner(), {sum, sum}, sum) ||
+      isWrong(getFinish(), {sum, count}, sum) ||
+      isWrong(getWiden(), element, sum) || isWrong(getNarrow(), sum, element));
 }
 
 LogicalResult ViewOp::verify() {

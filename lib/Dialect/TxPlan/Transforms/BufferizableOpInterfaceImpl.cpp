@@ -85,16 +85,11 @@ struct WritingOpModel
 };
 
 /// An op that reads its tensor, and gives no alias of it.
-template <typename Model, typename OpT, bool Writes>
+template <typename Model, typename OpT>
 struct ConsumingOpModel : BufferizableOpInterface::ExternalModel<Model, OpT> {
   bool bufferizesToMemoryRead(Operation *, OpOperand &,
                               const AnalysisState &) const {
     return true;
-  }
-
-  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
-                               const AnalysisState &) const {
-    return Writes;
   }
 
   AliasingValueList getAliasingValues(Operation *, OpOperand &,
@@ -103,8 +98,12 @@ struct ConsumingOpModel : BufferizableOpInterface::ExternalModel<Model, OpT> {
   }
 };
 
-struct DetachOpModel
-    : ConsumingOpModel<DetachOpModel, DetachOp, /*Writes=*/true> {
+struct DetachOpModel : ConsumingOpModel<DetachOpModel, DetachOp> {
+  bool bufferizesToMemoryWrite(Operation *op, OpOperand &,
+                               const AnalysisState &) const {
+    return !cast<DetachOp>(op).getShared();
+  }
+
   FailureOr<BufferLikeType> getBufferType(Operation *op, Value,
                                           const BufferizationOptions &options,
                                           const BufferizationState &state,
@@ -124,8 +123,12 @@ struct DetachOpModel
   }
 };
 
-struct StoreOpModel
-    : ConsumingOpModel<StoreOpModel, StoreOp, /*Writes=*/false> {
+struct StoreOpModel : ConsumingOpModel<StoreOpModel, StoreOp> {
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
                           BufferizationState &state) const {

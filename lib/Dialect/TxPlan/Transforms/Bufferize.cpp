@@ -5,10 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Bufferization/Transforms/Bufferize.h"
+#include "AliasSets.h"
+#include "BufferTypes.h"
 #include "ResolveStores.h"
-#include "UpdateChains.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -40,13 +42,12 @@ struct Bufferize : impl::BufferizePassBase<Bufferize> {
       createCopy(b, from, to);
       return success();
     };
-    mergeUpdateChains(getOperation());
-    for (Block &block : getOperation().getBody())
-      cutUpdateChains(block);
+    cutAliasSets(getOperation());
     bufferization::BufferizationState state;
-    if (failed(runOneShotBufferize(getOperation(), options, state)))
+    if (failed(insertTensorCopies(getOperation(), options, state)) ||
+        failed(pinBufferTypes(getOperation(), options, state)) ||
+        failed(bufferizeOp(getOperation(), options, state)))
       return signalPassFailure();
-    splitUpdateChains(getOperation());
     resolveStores(getOperation());
   }
 };

@@ -1,5 +1,7 @@
 tensorx_add_library(TensorXTxPlanTransforms
+  AliasSets.cpp
   BindResults.cpp
+  BufferTypes.cpp
   BufferizableOpInterfaceImpl.cpp
   Bufferize.cpp
   ExportFunctions.cpp
@@ -8,5 +10,4 @@ tensorx_add_library(TensorXTxPlanTransforms
   NarrowFloats.cpp
   Place.cpp
   ResolveStores.cpp
-  UpdateChains.cpp
   LINK TensorXTxPlanDialect TensorXTxTransforms)

@@ -23,6 +23,7 @@ namespace mlir::txplan {
 static constexpr size_t kMaxSources = 16;
 static constexpr unsigned kMaxBodyOps = 256;
 static constexpr size_t kMaxSplicedPieces = 64;
+static constexpr unsigned kMaxNearDistance = 64;
 
 static bool feedsOnly(Operation *producer, Operation *consumer) {
   return llvm::all_of(producer->getUses(), [&](OpOperand &use) {
@@ -32,10 +33,32 @@ static bool feedsOnly(Operation *producer, Operation *consumer) {
   });
 }
 
-/// Whether an op after `from`, up to and including `to`, may update `tensor`.
-static bool isUpdatedBetween(Value tensor, Operation *from, Operation *to) {
+static Value skipReshapes(Value tensor) {
   while (isReshape(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
+/// Whether `to` follows closely, and no op up to it can update `tensor`.
+static bool followsWithoutUpdate(Value tensor, Operation *from, Operation *to) {
+  for (unsigned distance = 0; distance < kMaxNearDistance; ++distance) {
+    from = from->getNextNode();
+    auto writer = dyn_cast_or_null<PlanOpInterface>(from);
+    if (writer ? skipReshapes(writer.getDest()) == tensor
+               : !from || from->getNumRegions() > 0)
+      return false;
+    if (from == to)
+      return true;
+  }
+  return false;
+}
+
+/// Whether an op after `from`, up to and including `to`, may update `tensor`.
+static bool isUpdatedBetween(Value tensor, Operation *from, Operation *to) {
+  tensor = skipReshapes(tensor);
+  // A tensor may have thousands of uses.
+  if (followsWithoutUpdate(tensor, from, to))
+    return false;
   SmallVector<Value> views = {tensor};
   while (!views.empty()) {
     for (OpOperand &use : views.pop_back_val().getUses()) {
@@ -121,18 +144,18 @@ static void hoist(Operation *op, Operation *point) {
     moved->moveBefore(point);
 }
 
+/// The ops that have each tensor as their destination.
+using Updates = DenseMap<Value, SmallVector<Operation *, 1>>;
+
 /// Takes a slice of a tensor before that is updated, and not after, which would
 /// need a copy of all of it.
-static void hoistAboveUpdate(AssembleOp op) {
+static void hoistAboveUpdate(AssembleOp op, const Updates &updates) {
   if (!op.getOverwrites() || op.getSources().size() != 1 ||
       !op.getBodies().front().empty())
     return;
-  for (OpOperand &use : op.getSources().front().getUses()) {
-    auto writer = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
-    if (writer && writer.isDpsInit(&use) &&
-        writer->getBlock() == op->getBlock() && writer->isBeforeInBlock(op))
+  for (Operation *writer : updates.lookup(op.getSources().front()))
+    if (writer->getBlock() == op->getBlock() && writer->isBeforeInBlock(op))
       hoist(op, writer);
-  }
 }
 
 namespace {
@@ -304,14 +327,16 @@ struct Fuse : impl::FusePassBase<Fuse> {
     SmallVector<Operation *> ops;
     // A fused source would cross the bus whole, where its slice would not.
     bool mayTransfer = getOperation()->hasAttr(kHasHostTensorsAttrName);
+    Updates updates;
     getOperation().walk([&](PlanOpInterface op) {
+      updates[op.getDest()].push_back(op);
       if (op.hasPureTensorSemantics() &&
           (op.transfersWindows() || !mayTransfer))
         ops.push_back(op);
     });
     for (Operation *op : ops)
       if (auto assemble = dyn_cast<AssembleOp>(op))
-        hoistAboveUpdate(assemble);
+        hoistAboveUpdate(assemble, updates);
     for (Operation *op : ops)
       TypeSwitch<Operation *>(op).Case<AssembleOp, ScatterOp>(
           [](auto known) { Fuser(known).run(known); });

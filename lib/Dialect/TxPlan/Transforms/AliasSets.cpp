@@ -1,0 +1,145 @@
+//===- AliasSets.cpp - Keeps sets of aliases small ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "AliasSets.h"
+
+#include "TensorUses.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace mlir::txplan;
+
+// A cut copies a value that may still be an argument's, so ordinary programs
+// stay below these.
+static constexpr unsigned kMaxChainLength = 24;
+static constexpr unsigned kMaxBranchDepth = 8;
+static constexpr size_t kMaxReaders = 64;
+/// What entering a loop counts as. Each one doubles the time to find a read.
+static constexpr unsigned kLoopLength = 3;
+
+static bool isRead(OpOperand &use) {
+  auto reader = dyn_cast<PlanOpInterface>(use.getOwner());
+  return reader && &use != &reader.getDestMutable();
+}
+
+static bool isUpdate(OpOperand &use) {
+  return isa<TensorType>(use.get().getType()) &&
+         isa<PlanOpInterface, scf::ForOp>(use.getOwner()) && !isRead(use);
+}
+
+static DetachOp detachAfter(Value tensor, bool isShared) {
+  OpBuilder builder(tensor.getContext());
+  builder.setInsertionPointAfterValue(tensor);
+  return DetachOp::create(builder, tensor.getLoc(), tensor, isShared);
+}
+
+namespace {
+/// Follows each chain of updates, through loops and branches.
+class ChainCutter {
+public:
+  void visit(Block &block) {
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      if (auto loop = dyn_cast<scf::ForOp>(op)) {
+        for (auto [argument, init] :
+             llvm::zip(loop.getRegionIterArgs(), loop.getInitArgs()))
+          extend(argument, init, kLoopLength);
+        visit(*loop.getBody());
+        for (auto [result, init, yielded] :
+             llvm::zip(loop.getResults(), loop.getInitArgs(),
+                       loop.getYieldedValues()))
+          extend(result, {init, yielded}, 2);
+      } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
+        visit(branch);
+      } else if (isa<PlanOpInterface>(op) && op.getNumResults() == 1) {
+        extend(op.getResult(0), cast<PlanOpInterface>(op).getDest(), 1);
+      } else if (isReshape(&op)) {
+        lengths[op.getResult(0)] = lengths.lookup(op.getOperand(0));
+      }
+    }
+  }
+
+private:
+  void visit(scf::IfOp branch) {
+    ++depth;
+    for (Region &region : branch->getRegions()) {
+      if (region.empty())
+        continue;
+      if (depth % kMaxBranchDepth == 0)
+        detachUpdatedFromAbove(region);
+      visit(region.front());
+    }
+    --depth;
+    for (OpResult result : branch->getResults())
+      extend(result,
+             {branch.thenYield().getOperand(result.getResultNumber()),
+              branch.elseYield().getOperand(result.getResultNumber())},
+             2);
+  }
+
+  /// Else all cases of a long `else if` would join one set.
+  static void detachUpdatedFromAbove(Region &region) {
+    SetVector<Value> updated;
+    visitUsedValuesDefinedAbove(region, [&](OpOperand *use) {
+      if (isUpdate(*use))
+        updated.insert(use->get());
+    });
+    auto builder = OpBuilder::atBlockBegin(&region.front());
+    for (Value tensor : updated) {
+      auto detach = DetachOp::create(builder, tensor.getLoc(), tensor);
+      replaceAllUsesInRegionWith(tensor, detach, region);
+      detach.setOperand(tensor);
+    }
+  }
+
+  void extend(Value tensor, ValueRange previous, unsigned added) {
+    if (!isa<TensorType>(tensor.getType()))
+      return;
+    unsigned length = 0;
+    for (Value link : previous)
+      length = std::max(length, lengths.lookup(link) + added);
+    if (length < kMaxChainLength) {
+      lengths[tensor] = length;
+      return;
+    }
+    DetachOp detach = detachAfter(tensor, /*isShared=*/false);
+    tensor.replaceAllUsesExcept(detach, detach);
+  }
+
+  DenseMap<Value, unsigned> lengths;
+  unsigned depth = 0;
+};
+} // namespace
+
+/// Gives each group of readers a tensor of its own, if nothing can write it.
+static void shareAmongReaders(Value tensor) {
+  Operation *definition = tensor.getDefiningOp();
+  if (!isa<TensorType>(tensor.getType()) || isReshape(definition) ||
+      isa_and_nonnull<scf::IfOp>(definition))
+    return;
+  auto reads = llvm::to_vector(llvm::make_pointer_range(
+      llvm::make_filter_range(tensor.getUses(), isDataUse)));
+  if (reads.size() <= kMaxReaders ||
+      !llvm::all_of(llvm::make_pointee_range(reads), isRead))
+    return;
+  for (auto [number, read] : llvm::enumerate(reads)) {
+    if (number % kMaxReaders == 0)
+      tensor = detachAfter(tensor, /*isShared=*/true);
+    read->set(tensor);
+  }
+}
+
+void txplan::cutAliasSets(func::FuncOp function) {
+  for (Block &block : function.getBody())
+    ChainCutter().visit(block);
+  SmallVector<Value> values;
+  function.walk([&](Operation *op) {
+    llvm::append_range(values, op->getResults());
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      llvm::append_range(values, loop.getRegionIterArgs());
+  });
+  llvm::for_each(values, shareAmongReaders);
+}
