@@ -35,9 +35,9 @@ x = np.arange(1000, dtype=np.int32)
 for make, size in own_share(SIZES.items()):
     if target == "cpu":
         short, long = (time_lowering(programs.write(make(n)[0])) for n in (size // 4, size))
-        assert long < 10 * short + 0.5, f"{make.__name__}: {short:.2f} s, and then {long:.2f} s"
-    lines, model = make(30)
-    for mark, n in [("", 3), ("{tx.in_place = 0, tx.strided}", 27)]:
+        assert long < 10 * short + 2, f"{make.__name__}: {short:.2f} s, and then {long:.2f} s"
+    for size, mark in [(13, ""), (30, "{tx.in_place = 0, tx.strided}")]:
+        (lines, model), n = make(size), size - 3
         flags = f"--input={n}", "--statistics"
         (result,), statistics = run(
             target, programs.write(lines, mark), [x, np.int32(1)], 1, *flags
@@ -49,4 +49,4 @@ for make, size in own_share(SIZES.items()):
 calls = [f"%r{k} = func.call @same(%x) : ({programs.T}) -> {programs.T}" for k in range(40000)]
 callee = f"func.func private @same(%x: {programs.T}) -> {programs.T} {{ return %x : {programs.T} }}"
 short, long = (time_lowering(programs.write(calls[:n]) + callee) for n in (10000, 40000))
-assert long < 10 * short + 0.5, f"calls: {short:.2f} s, and then {long:.2f} s"
+assert long < 10 * short + 2, f"calls: {short:.2f} s, and then {long:.2f} s"

@@ -31,10 +31,20 @@ static bool isUpdate(OpOperand &use) {
          isa<PlanOpInterface, scf::ForOp>(use.getOwner()) && !isRead(use);
 }
 
-static DetachOp detachAfter(Value tensor, bool isShared) {
-  OpBuilder builder(tensor.getContext());
-  builder.setInsertionPointAfterValue(tensor);
-  return DetachOp::create(builder, tensor.getLoc(), tensor, isShared);
+/// Has the uses of `tensor` in `region` take it over at `builder`'s place.
+static void cut(OpBuilder &builder, Value tensor, Region &region) {
+  // A loop or a branch may join both sides again. One op's write would then
+  // conflict with the reads of its own result.
+  auto first = DetachOp::create(builder, tensor.getLoc(), tensor);
+  auto second = DetachOp::create(builder, tensor.getLoc(), first.getResult());
+  replaceAllUsesInRegionWith(tensor, second, region);
+  first.setOperand(tensor);
+}
+
+static OpBuilder getBuilderAfter(Value value) {
+  OpBuilder builder(value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  return builder;
 }
 
 namespace {
@@ -68,9 +78,11 @@ private:
     for (Region &region : branch->getRegions()) {
       if (region.empty())
         continue;
-      if (depth % kMaxBranchDepth == 0)
-        detachUpdatedFromAbove(region);
+      // Else the levels of a deep nest would all join one set.
+      bool isCut = depth % kMaxBranchDepth == 0 && cutUpdatedFromAbove(region);
       visit(region.front());
+      if (isCut)
+        cutYielded(region);
     }
     --depth;
     for (OpResult result : branch->getResults())
@@ -80,18 +92,28 @@ private:
              2);
   }
 
-  /// Else all cases of a long `else if` would join one set.
-  static void detachUpdatedFromAbove(Region &region) {
+  /// Says whether there was such a tensor.
+  static bool cutUpdatedFromAbove(Region &region) {
     SetVector<Value> updated;
     visitUsedValuesDefinedAbove(region, [&](OpOperand *use) {
       if (isUpdate(*use))
         updated.insert(use->get());
     });
     auto builder = OpBuilder::atBlockBegin(&region.front());
-    for (Value tensor : updated) {
-      auto detach = DetachOp::create(builder, tensor.getLoc(), tensor);
-      replaceAllUsesInRegionWith(tensor, detach, region);
-      detach.setOperand(tensor);
+    for (Value tensor : updated)
+      cut(builder, tensor, region);
+    return !updated.empty();
+  }
+
+  static void cutYielded(Region &region) {
+    Operation *yield = region.front().getTerminator();
+    for (OpOperand &use : yield->getOpOperands()) {
+      Value tensor = use.get();
+      if (isa<TensorType>(tensor.getType()) &&
+          tensor.getParentRegion() == &region) {
+        OpBuilder builder = getBuilderAfter(tensor);
+        cut(builder, tensor, region);
+      }
     }
   }
 
@@ -105,8 +127,8 @@ private:
       lengths[tensor] = length;
       return;
     }
-    DetachOp detach = detachAfter(tensor, /*isShared=*/false);
-    tensor.replaceAllUsesExcept(detach, detach);
+    OpBuilder builder = getBuilderAfter(tensor);
+    cut(builder, tensor, *tensor.getParentRegion());
   }
 
   DenseMap<Value, unsigned> lengths;
@@ -125,9 +147,11 @@ static void shareAmongReaders(Value tensor) {
   if (reads.size() <= kMaxReaders ||
       !llvm::all_of(llvm::make_pointee_range(reads), isRead))
     return;
+  OpBuilder builder = getBuilderAfter(tensor);
   for (auto [number, read] : llvm::enumerate(reads)) {
     if (number % kMaxReaders == 0)
-      tensor = detachAfter(tensor, /*isShared=*/true);
+      tensor =
+          DetachOp::create(builder, tensor.getLoc(), tensor, /*shared=*/true);
     read->set(tensor);
   }
 }
