@@ -71,6 +71,11 @@ def rows(updates: int, width: int) -> Workload:
     return scatters.rows((count // 12 + 1, width), count, "f32", "add")
 
 
+def half_rows(updates: int, width: int, per_four_slots: int) -> Workload:
+    count = count_rows(updates, width)
+    return scatters.rows((4 * count // per_four_slots + 1, width), count, "bf16", "add")
+
+
 def square(batch: int, side: int, hermitian: bool = False) -> Workload:
     return ranks.rank((max(batch, 1), side, side), "f32", hermitian)
 
@@ -130,6 +135,23 @@ def on_cpu(size: int) -> list[Experiment]:
                 48,
                 200,
             ),
+        ),
+        Setting(
+            "cpu.scatter.by-chain.crowded-slot",
+            (0, 1, 2, 4, 8, 16, 64),
+            grid(
+                lambda n: half_rows(4 * updates, 192, n),
+                "updates for 4 slots",
+                1,
+                6,
+                12,
+                24,
+                48,
+                120,
+            ),
+        ),
+        Crossover(
+            "cpu.scatter.by-chain.min-width", (2, 4, 8, 16, 32), lambda n: half_rows(updates, n, 2)
         ),
         Crossover("cpu.scatter.by-slot.min-width", (2, 3, 4, 8, 16), lambda n: rows(updates, n)),
         Setting(

@@ -199,6 +199,15 @@ void Context::refuseReentry() const {
                 "which a signal handler or a finalizer has interrupted");
 }
 
+void Context::runLocked(llvm::function_ref<TxStatus(TxContext *)> work) {
+  holder.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  TxStatus status = work(handle);
+  holder.store({}, std::memory_order_relaxed);
+  if (interruption)
+    std::rethrow_exception(std::exchange(interruption, nullptr));
+  check(status);
+}
+
 void Context::run(llvm::function_ref<TxStatus(TxContext *)> work) {
   refuseReentry();
   std::unique_lock lock(mutex, std::defer_lock);

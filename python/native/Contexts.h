@@ -56,6 +56,8 @@ public:
   void keep(const std::shared_ptr<const void> &code) { kept.insert(code); }
   /// Throws the context's error unless `status` is success.
   void check(TxStatus status) const;
+  /// Runs `work`, which is mostly brief, and throws if it fails.
+  void runLocked(llvm::function_ref<TxStatus(TxContext *)> work);
   /// Runs `work` without Python's lock, and throws if it fails.
   void run(llvm::function_ref<TxStatus(TxContext *)> work);
   bool isCapturing() const;

@@ -51,8 +51,9 @@ public:
       tensors.push_back(operands[position]->tensor);
     llvm::SmallVector<int64_t, 2 * TX_MAX_RANK> extents;
     extents.resize_for_overwrite(size_t(function->numResults) * TX_MAX_RANK);
-    context->check(txResultShapes(context->handle, function, tensors.data(),
-                                  extents.data()));
+    context->runLocked([&](TxContext *handle) {
+      return txResultShapes(handle, function, tensors.data(), extents.data());
+    });
     const int64_t *shape = extents.data();
     for (size_t position = numArguments; position < operands.size();
          ++position) {

@@ -76,6 +76,15 @@ static uint64_t getInteger(nb::handle object, DLDataType dtype, bool converts) {
               (dtype.code == kDLUInt ? "ui" : "i") + llvm::Twine(width));
 }
 
+/// NumPy's numbers would drop it with only a warning.
+static bool hasImaginaryPart(const Operand &operand) {
+  if (operand.library)
+    return operand.tensor.dtype.code == kDLComplex;
+  PyObject *object = operand.object.ptr();
+  return !PyLong_Check(object) && !PyFloat_Check(object) &&
+         bool(nb::bool_(nb::getattr(object, "imag", nb::none())));
+}
+
 void python::makeScalar(Operand &operand, DLDataType dtype) {
   operand.tensor = {};
   operand.tensor.data = operand.number;
@@ -88,6 +97,8 @@ void python::storeNumber(Operand &operand, DLDataType dtype, bool converts) {
   if (!PyNumber_Check(object))
     throw Error("is of type " + getTypeName(object) +
                 ", but expected a number");
+  if (dtype.code != kDLComplex && hasImaginaryPart(operand))
+    throw Error("is complex, and would lose its imaginary part");
   // CuPy's arrays have no `__index__`.
   if (uint8_t code = operand.tensor.dtype.code;
       operand.library && (code == kDLInt || code == kDLUInt)) {

@@ -66,9 +66,9 @@ class Paddle(Library):
     def check(self, array: Any) -> None:
         if array.is_dist():
             raise BufferError("it is distributed: pass its local tensor")
-        if not array.is_dense():
+        if array.is_sparse() or array.is_selected_rows():
             raise BufferError("it is sparse: call to_dense()")
-        if array.size and not array._is_initialized():
+        if not array.is_dense() or (array.size and not array._is_initialized()):
             raise BufferError("its storage has been freed, or was never allocated")
 
     def read_strides(self, array: Any) -> Sequence[int]:

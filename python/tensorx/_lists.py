@@ -1,22 +1,59 @@
 """Operands that come as nested lists."""
 
+import functools
+import numbers
 from typing import Any
 
+from . import _libraries, _native
 from ._native import Error
+from ._program import dispatch
 
 LISTS = (list, tuple, range)
+PLAIN = {bool, int, float, complex}
+WIDEST = {"bool": "bool", "uint": "uint64", "int": "int64", "complex": "complex128"}
+
+
+@functools.cache
+def copy_function(function: str) -> _native.Dispatcher:
+    return dispatch(function, _native.SetValue([]), in_place=True)
+
+
+def name_type(dtype: object) -> str:
+    return str(dtype).rpartition(".")[2]
+
+
+def widen(name: str) -> str:
+    return next((wide for kind, wide in WIDEST.items() if name.startswith(kind)), "float64")
+
+
+def to_numbers(function: str, item: Any) -> Any:
+    """Gives Python's own numbers. An array is read as any operand is, with the same refusals."""
+    import numpy
+
+    if isinstance(item, LISTS):
+        is_plain = PLAIN.issuperset(map(type, item))
+        return item if is_plain else [to_numbers(function, one) for one in item]
+    if isinstance(item, numpy.generic):
+        item = item.item()
+    if isinstance(item, numbers.Number):
+        return item
+    if _libraries.describe(item) is None:
+        raise TypeError(f"it holds a {type(item).__name__}")
+    copy = numpy.empty(tuple(item.shape), widen(name_type(item.dtype)))
+    return copy_function(function)(copy, item).tolist()
 
 
 def read_list(function: str, role: str, items: Any, dtype: object = None) -> Any:
-    """Gives a NumPy array. If `dtype` is any library's integer type, each number must fit it."""
+    """Gives a NumPy array for a `dtype` of any library. Integers must fit it."""
     import numpy
 
-    name = str(dtype).rpartition(".")[2]
+    name = name_type(dtype)
+    wanted = None if dtype is None else name if "int" in name else widen(name)
     try:
-        array = numpy.array(items, name if "int" in name else None)
-    except (ArithmeticError, TypeError, ValueError) as error:
+        array = numpy.array(to_numbers(function, items), wanted)
+    except (ArithmeticError, AttributeError, RecursionError, TypeError, ValueError) as error:
         raise Error(f"tensorx.{function}: error: {role} is no array: {error}") from error
-    if array.dtype.kind in "OSU":
+    if array.dtype.hasobject:
         raise Error(f"tensorx.{function}: error: {role} must hold numbers of at most 64 bits")
     return array
 

@@ -82,7 +82,8 @@ class Torch(Library):
         return tuple(array.stride())
 
     def permute(self, array: Any, order: Sequence[int]) -> Any:
-        return array.permute(order)
+        # Autograd restricts what may be done to a view.
+        return array.permute(order).detach()
 
     def allocator(self, code: int, bits: int, device: int) -> Allocator | None:
         dtype = getattr(self.module, ELEMENTS[code, bits])

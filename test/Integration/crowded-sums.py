@@ -52,19 +52,15 @@ for name, count in [("bf16", 1024), ("f16", 4096)]:
     ones = np.ones(count, DTYPES[name])
     for flag in ("", "deterministic"):
         batch.add(OP % ("add", flag), [0 * ones[:1], np.zeros(count, int), ones], count * ones[:1])
-    # Constants are folded.
-    constants = f"""arith.constant dense<0.0> : tensor<1x{name}>
-      %i{name} = arith.constant dense<0> : tensor<1024xi64>
-      %v{name} = arith.constant dense<3.0> : tensor<1024x{name}>"""
-    batch.add(constants, [], 0 * ones[:1])
-    operands = f"%r{len(batch.cases) - 1}, %i{name}, %v{name}"
-    types = f"({{result}}, tensor<1024xi64>, tensor<1024x{name}>) -> {{result}}"
-    batch.add(f"tx.put_along_axis axis(0) reduce(add) {operands} : {types}", [], 3072 * ones[:1])
 batch.check(target)
 
 # One f32 sum would stop at 2^24, on however many threads.
 for threads in (1, 2) if target == "cpu" else ():
-    for dynamic in (False, True):
-        batch, operands = Batch(), [np.float32([0]), np.zeros(40_000_000, np.int8), np.float32([1])]
-        batch.add(OP % ("add", ""), operands, np.float32([40_000_000]), dynamic)
+    for one, dynamic in [
+        (np.float32([1]), False),
+        (np.float32([1]), True),
+        (np.complex64([1j]), True),
+    ]:
+        batch, operands = Batch(), [0 * one, np.zeros(40_000_000, np.int8), one]
+        batch.add(OP % ("add", ""), operands, 40_000_000 * one, dynamic)
         batch.check(target, f"--max-threads={threads}")

@@ -19,6 +19,7 @@ SIZES = {
     programs.updates_in_a_loop: 1000,
     programs.branches_in_a_loop: 400,
     programs.loops_in_a_loop: 400,
+    programs.updates_in_a_branch: 1000,
     programs.arithmetic: 8000,
 }
 

@@ -11,6 +11,21 @@
 using namespace mlir;
 using namespace mlir::tx;
 
+LoopNest tx::getRow(const Scatter &scatter) {
+  LoopNest row = scatter.nest;
+  row.loops.erase(row.loops.begin(),
+                  row.loops.begin() + scatter.op.getAxis() + 1);
+  row.collapse();
+  return row;
+}
+
+Condition tx::hasSharedRows(const Scatter &scatter) {
+  LoopNest rest = getRow(scatter);
+  const Loop &row = rest.loops.back();
+  return (row.size == rest.countPoints()) &
+         ((row.strides[Scatter::Indices] == 0) | (row.size == 1));
+}
+
 Cursor tx::getOrigin(ImplicitLocOpBuilder &b, const LoopNest &nest) {
   return {b, nest.bases, txplan::Memory::Host};
 }

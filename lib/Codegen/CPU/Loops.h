@@ -25,6 +25,11 @@ inline Index countBytes(const Scatter &scatter) {
   return scatter.nest.countPoints() * scatter.getElementBytes();
 }
 
+/// The loops that follow the axis, merged where they can be.
+LoopNest getRow(const Scatter &scatter);
+/// Whether those are one loop, along which the index stays.
+Condition hasSharedRows(const Scatter &scatter);
+
 Cursor getOrigin(ImplicitLocOpBuilder &b, const LoopNest &nest);
 
 /// Covers the points `[begin, end)`, dividing only once for each tile.

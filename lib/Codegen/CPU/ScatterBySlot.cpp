@@ -160,15 +160,6 @@ private:
 };
 } // namespace
 
-/// The loops that follow the axis, merged where they can be.
-static LoopNest getRow(const Scatter &scatter) {
-  LoopNest row = scatter.nest;
-  row.loops.erase(row.loops.begin(),
-                  row.loops.begin() + scatter.op.getAxis() + 1);
-  row.collapse();
-  return row;
-}
-
 /// Narrows `whole` to one of `count` parts: of its columns, or of its slots.
 static Part getPart(Part whole, const Index &numSlots, const Index &number,
                     const Index &count, const Condition &byColumns) {
@@ -237,13 +228,7 @@ struct ScatterBySlot : Schedule {
   ScatterBySlot(TaskLauncher &launcher, const Scatter &scatter)
       : launcher(launcher), scatter(scatter) {}
 
-  /// All that follows the axis is one loop, along which the index stays.
-  Condition isLegal() override {
-    LoopNest rest = getRow(scatter);
-    const Loop &row = rest.loops.back();
-    return (row.size == rest.countPoints()) &
-           ((row.strides[Scatter::Indices] == 0) | (row.size == 1));
-  }
+  Condition isLegal() override { return hasSharedRows(scatter); }
 
   Condition pays() override {
     return getRow(scatter).countPoints() >=

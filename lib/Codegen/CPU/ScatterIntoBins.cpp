@@ -15,9 +15,17 @@
 using namespace mlir;
 using namespace mlir::tx;
 
+/// The `f32` parts of a sum that bins hold as `f64`, or 0.
+static int64_t countWidenedParts(const Scatter &scatter) {
+  Type type = scatter.op.getSumType();
+  // Complex numbers have no other reduction.
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return complex.getElementType().isF32() ? 2 : 0;
+  return scatter.op.getKind() == txplan::Combiner::Add && type.isF32() ? 1 : 0;
+}
+
 static bool addsInDoubles(const Scatter &scatter) {
-  return scatter.op.getKind() == txplan::Combiner::Add &&
-         scatter.op.getSumType().isF32();
+  return countWidenedParts(scatter) > 0;
 }
 
 namespace {
@@ -34,7 +42,7 @@ public:
       : numParts(numParts), b(b), scatter(scatter), address(address) {}
 
   static int64_t getValueBytes(const Scatter &scatter) {
-    return addsInDoubles(scatter) ? sizeof(double) : scatter.getSumBytes();
+    return scatter.getSumBytes() * (addsInDoubles(scatter) ? 2 : 1);
   }
   static int64_t getBinBytes(const Scatter &scatter) {
     return std::max(getValueBytes(scatter), kWordBytes) + kWordBytes;
@@ -100,27 +108,39 @@ public:
 private:
   static constexpr int64_t kWordBytes = sizeof(int64_t), kBatchSize = 4;
 
+  Type getParts(Type part) const {
+    int64_t count = countWidenedParts(scatter);
+    return count == 1 ? part : VectorType::get(count, part);
+  }
+  Value split(Value bits, Type part) const {
+    return LLVM::BitcastOp::create(b, getParts(part), bits);
+  }
+  Value join(Value parts, int64_t bytes) const {
+    return LLVM::BitcastOp::create(b, b.getIntegerType(8 * bytes), parts);
+  }
+
   /// Between the bits of the scatter's sums, and those of a bin's value.
   Value toValue(Value sum) const {
     if (!addsInDoubles(scatter))
       return sum;
-    return toBits(b, arith::ExtFOp::create(b, b.getF64Type(),
-                                           fromBits(b, sum, b.getF32Type())));
+    return join(arith::ExtFOp::create(b, getParts(b.getF64Type()),
+                                      split(sum, b.getF32Type())),
+                getValueBytes(scatter));
   }
   Value toSum(Value value) const {
     if (!addsInDoubles(scatter))
       return value;
-    return toBits(b,
-                  arith::TruncFOp::create(b, b.getF32Type(),
-                                          fromBits(b, value, b.getF64Type())));
+    return join(arith::TruncFOp::create(b, getParts(b.getF32Type()),
+                                        split(value, b.getF64Type())),
+                scatter.getSumBytes());
   }
   Value emitIdentity() const { return toValue(scatter.emitIdentity()); }
   Value combine(Value old, Value update) const {
     if (!addsInDoubles(scatter))
       return scatter.emitCombine(old, update);
-    Value first = fromBits(b, old, b.getF64Type());
-    return toBits(b, arith::AddFOp::create(
-                         b, first, fromBits(b, update, b.getF64Type())));
+    Value first = split(old, b.getF64Type());
+    return join(arith::AddFOp::create(b, first, split(update, b.getF64Type())),
+                getValueBytes(scatter));
   }
 
   bool hasFinish() const { return !scatter.op.getFinish().empty(); }
@@ -226,10 +246,12 @@ struct ScatterIntoBins : Schedule {
         (countPartsWithWork() > 1);
     if (mayPay.isFalse())
       return false;
+    // Bins take a line at a time, which is slow where lines lie side by side.
     Condition isCrowded = false;
     if (addsInDoubles(scatter))
-      isCrowded =
-          scatter.getLength() >= launcher.tuning[Threshold::BinsMinLoneLength];
+      isCrowded = (scatter.getLength() >=
+                   launcher.tuning[Threshold::BinsMinLoneLength]) &
+                  (getRow(scatter).countPoints() == 1);
     return mayPay & (isCrowded | (countParts() > 1));
   }
 

@@ -7,7 +7,7 @@
 #include "Codegen/Host/Scatter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 
@@ -90,6 +90,14 @@ unsigned Scatter::addSlotTable(int64_t elementBytes, const Shape &sizes) {
   host.call(b, "txScratchClear",
             {toWord(b, toRuntime(memory)), toPointer(b, tables.back()),
              toWord(b, product(extents) * sizeof(int64_t))});
+  return table;
+}
+
+unsigned Scatter::addUpdateTable(int64_t elementBytes, const Shape &sizes) {
+  unsigned table = addTable(elementBytes, sizes, sizes[op.getAxis()]);
+  // Updates move it, and not slots.
+  nest.loops[op.getAxis()].strides[table] =
+      std::exchange(entries.strides[table], 0);
   return table;
 }
 
@@ -219,28 +227,22 @@ Index Scatter::findEntry(const Cursor &line, const Index &slot) const {
   Index count = kernel.entries.size, key = slot + 1;
   Condition isHashed = count != kernel.slots.size;
   Index first = select(isHashed, key * kMixer / kWeakBits % count, slot);
-  auto emitProbe = [&](OpBuilder &nested, Location, ValueRange carried) {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToEnd(nested.getInsertionBlock());
-    auto branch = scf::IfOp::create(b, b.getI1Type(), isHashed.materialize(b),
-                                    /*withElseRegion=*/true);
-    scf::ConditionOp::create(b, branch.getResult(0), carried);
-    b.setInsertionPointToEnd(branch.thenBlock());
-    Cursor entry = line.advance(kernel.entries, Index(b, carried[0]));
-    Index owner = claim(b, entry.getPointer(*keys), key, memory);
-    scf::YieldOp::create(b, ((owner != 0) & (owner != key)).materialize(b));
-    b.setInsertionPointToEnd(branch.elseBlock());
-    scf::YieldOp::create(b, Condition(false).materialize(b));
+  auto isTaken = [&](ValueRange carried) {
+    auto emitProbe = [&]() -> Values {
+      Cursor entry = line.advance(kernel.entries, Index(b, carried[0]));
+      Index owner = claim(b, entry.getPointer(*keys), key, memory);
+      return {((owner != 0) & (owner != key)).materialize(b)};
+    };
+    auto emitFalse = [&]() -> Values {
+      return {Condition(false).materialize(b)};
+    };
+    return Condition(b, emitChoice(b, isHashed, emitProbe, emitFalse)[0]);
   };
-  auto emitNext = [&](OpBuilder &nested, Location, ValueRange carried) {
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToEnd(nested.getInsertionBlock());
+  auto emitNext = [&](ValueRange carried) -> Values {
     Index next = Index(b, carried[0]) + 1;
-    scf::YieldOp::create(b, select(next == count, 0, next).materialize(b));
+    return {select(next == count, 0, next).materialize(b)};
   };
-  return {b, scf::WhileOp::create(b, b.getIndexType(), first.materialize(b),
-                                  emitProbe, emitNext)
-                 .getResult(0)};
+  return {b, emitWhile(b, first.materialize(b), isTaken, emitNext)[0]};
 }
 
 void Scatter::recordBadIndex(const Index &index) const {

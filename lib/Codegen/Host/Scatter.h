@@ -44,6 +44,8 @@ public:
   /// slots far outnumber updates, entries are found by hashing, so that the
   /// scratch does not grow with the destination.
   unsigned addSlotTable(int64_t elementBytes, const Shape &sizes);
+  /// The same, with an entry for each update.
+  unsigned addUpdateTable(int64_t elementBytes, const Shape &sizes);
   /// Adds the tables for `getOwnerActions`.
   Tables addOwnerTables();
   /// A word for each slot, if the op has a `finish`.

@@ -70,3 +70,17 @@ Values tx::emitFold(ImplicitLocOpBuilder &b, const Index &begin,
                             emitTrip)
       .getResults();
 }
+
+Values tx::emitWhile(ImplicitLocOpBuilder &b, ValueRange initial,
+                     function_ref<Condition(ValueRange)> emitTest,
+                     function_ref<Values(ValueRange)> emitBody) {
+  auto loop =
+      scf::WhileOp::create(b, initial.getTypes(), initial, nullptr, nullptr);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToEnd(loop.getBeforeBody());
+  ValueRange carried = loop.getBeforeArguments();
+  scf::ConditionOp::create(b, emitTest(carried).materialize(b), carried);
+  b.setInsertionPointToEnd(loop.getAfterBody());
+  scf::YieldOp::create(b, emitBody(loop.getAfterArguments()));
+  return loop.getResults();
+}

@@ -28,6 +28,10 @@ void emitFor(ImplicitLocOpBuilder &b, const Index &begin, const Index &end,
 Values emitFold(ImplicitLocOpBuilder &b, const Index &begin, const Index &end,
                 const Index &step, ValueRange initial,
                 function_ref<Values(Index, ValueRange)> emitBody);
+/// The same, for as long as `emitTest` holds of the values.
+Values emitWhile(ImplicitLocOpBuilder &b, ValueRange initial,
+                 function_ref<Condition(ValueRange)> emitTest,
+                 function_ref<Values(ValueRange)> emitBody);
 
 } // namespace mlir::tx
 

@@ -244,7 +244,8 @@ struct ConvertTxPlanToRuntime
         return signalPassFailure();
       RuntimeLowering lowering(host, fullRankSolver);
       // Until ops are lowered, all loops are the program's own.
-      body->walk([&](scf::ForOp loop) { lowering.emitPoll(loop); });
+      for (Operation *function : {body, host.lookup(op.getShapes())})
+        function->walk([&](scf::ForOp loop) { lowering.emitPoll(loop); });
       body->walk([&](Operation *nested) { lowering.visit(nested); });
       lowering.emitTuning(body);
     }

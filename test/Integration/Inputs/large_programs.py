@@ -80,6 +80,12 @@ def loops_in_a_loop(size):
     return in_a_loop(size, step), lambda x, n: x + 2 * count(range(size))
 
 
+def updates_in_a_branch(size):
+    lines = [bump(f"a{k + 1}", f"a{k}", k) for k in range(size)]
+    body = [begin_branch("r1", "sgt", 0), *lines, end(f"a{size}"), "else {", end("a0"), end("r1")]
+    return [begin_loop("r0", "a0", "x", "c2"), *body], lambda x, n: x + 2 * count(range(size))
+
+
 def arithmetic(size):
     lines = [
         f"%r{k} = arith.addi {f'%r{k + 1}' if k + 1 < size else '%x'}, %x : {T}"

@@ -107,6 +107,8 @@ def loop(b, x, depth):
         b.visible += carried
         b.counters.append((counter, trips))
         yielded = [update(b, t, depth) for t in carried]
+        if len(carried) > 1 and b.chance(0.5):
+            yielded[1] = yielded[0] if b.chance(0.5) else upstream_ops.peer(b, carried[1])
         b.rng.shuffle(yielded)
         b.emit(f"scf.yield {names(yielded)} : {types(yielded)}")
     results = [b.declare_like(t, ANY_BITS) for t in inits]

@@ -20,6 +20,7 @@ NUMBERS = np.array([0, -0.0, 0.4, 1, 2.5, -2.5, 3.999, 100, -100, 200.7])
 
 
 @pytest.mark.parametrize(("source", "dest"), PAIRS)
+@pytest.mark.filterwarnings("ignore:overflow")
 def test_a_value_converts_as_in_numpy(source, dest):
     numbers = NUMBERS * (1 + 0.5j if "complex" in source else 1)
     whole = "i" in source and source != "i1"
@@ -39,6 +40,12 @@ def test_conversions_on_every_library(library):
     assert library.back(result).tolist() == [[0] * 4, [0] * 4, [1, 5, 9, 13]]
     result = tensorx.set_value(library.to(x.astype(np.int8)), [1, 2.5, True, -4], index=...)
     assert library.back(result).tolist() == [[1, 2, 1, -4]] * 3
+
+
+def test_a_list_of_arrays(library):
+    kind = DTYPES["bf16"] if library.has(DTYPES["bf16"]) else np.float16
+    row = library.to(np.array([1.5, 2], kind))
+    assert tensorx.set_value(np.zeros((2, 2)), [row, (3, 4)]).tolist() == [[1.5, 2], [3, 4]]
 
 
 def test_extreme_values_are_defined():
@@ -70,6 +77,7 @@ def test_a_value_that_is_the_destinations_memory():
         (bool, np.float16(0)),
         (np.float32, np.int64(3)),
         (np.complex64, 2),
+        (np.float64, 2**70),
     ],
 )
 def test_a_number_converts_as_in_numpy(dtype, number):
@@ -100,6 +108,11 @@ def test_tolerances_and_indices_of_any_type():
         ([[1], [1, 2]], "value is no array"),
         ([None], "value is no array"),
         ("1", "expected a number"),
+        (["1"], "it holds a str"),
+        ([np.array([300])], "out of bounds for int8"),
+        ([np.int64(300)], "out of bounds for int8"),
+        ([np.ma.array(1, mask=True)], "masked"),
+        (np.complex64(1j), "would lose its imaginary part"),
         (1j, "complex"),
         (np.array([1j]), "would lose its imaginary part"),
     ],

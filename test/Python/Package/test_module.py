@@ -65,7 +65,7 @@ def test_scalars_and_several_results(several):
         ((0.5, 1, 0), "argument 1 is 0.5, but expected an integer"),
         ((2**70, 1, 0), "does not fit in i64"),
         ((0, 1, "1"), "argument 3 is of type str, but expected a number"),
-        ((0, 1, 1j), "argument 3 cannot be used"),
+        ((0, 1, 1j), "argument 3 is complex"),
         ((0, 1), "expected 4 arguments, but got 3"),
         ((2, 1, 0), r"<source>:5:8: error: set_value: index 2 is out of range"),
     ],

@@ -15,17 +15,29 @@ ENDLESS = """func.func @main(%x: tensor<1xi64>, %n: index) -> tensor<1xi64> {
     scf.yield %b : tensor<1xi64>
   }
   return %r : tensor<1xi64>
+}
+func.func @extent(%n: index) -> tensor<?xi8> {
+  %c1 = arith.constant 1 : index
+  %r = scf.for %i = %c1 to %n step %c1 iter_args(%a = %c1) -> index {
+    %b = arith.remui %i, %a : index
+    %c = arith.ori %b, %c1 : index
+    scf.yield %c : index
+  }
+  %empty = tensor.empty(%r) : tensor<?xi8>
+  return %empty : tensor<?xi8>
 }"""
 
 
-@pytest.mark.parametrize("work", ["main(x, 2**62)", "tensorx.compile(many)"])
+@pytest.mark.parametrize(
+    "work", ["main(x, 2**62)", "module.extent(2**62)", "tensorx.compile(many)"]
+)
 def test_an_interrupt_is_prompt_and_the_process_goes_on(work):
     program = f"""
 import signal, sys, numpy, tensorx
 # lit has its children ignore it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-x, main = numpy.array([2]), tensorx.compile(sys.argv[1]).main
-many = "".join(sys.argv[1].replace("main", f"f{{n}}") for n in range(3000))
+x, main = numpy.array([2]), (module := tensorx.compile(sys.argv[1])).main
+many = "".join(sys.argv[1].replace("@", f"@f{{n}}") for n in range(3000))
 try:
     print("started", flush=True)
     {work}

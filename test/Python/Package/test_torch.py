@@ -84,6 +84,8 @@ def test_a_tangent_is_not_dropped():
         assert tensorx.concat([x]).tolist() == [1, 1]
         with pytest.raises(tensorx.Error, match=r"argument 1 .*dual tensor"):
             tensorx.concat([x, forward_ad.make_dual(x, x)])
+        with pytest.raises(tensorx.Error, match="dual tensor"):
+            tensorx.set_value(x, list(forward_ad.make_dual(x, x)))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -131,4 +133,5 @@ def test_channels_last_is_kept_on_request(shape, axis):
     result = tensorx.concat([x, x], axis, order="K")
     assert torch.equal(result, torch.cat([x, x], axis))
     assert result.is_contiguous(memory_format=torch.channels_last)
+    assert result.detach_() is result
     assert tensorx.concat([x, x], axis).is_contiguous()

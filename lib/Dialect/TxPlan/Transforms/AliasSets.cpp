@@ -31,14 +31,19 @@ static bool isUpdate(OpOperand &use) {
          isa<PlanOpInterface, scf::ForOp>(use.getOwner()) && !isRead(use);
 }
 
-/// Has the uses of `tensor` in `region` take it over at `builder`'s place.
-static void cut(OpBuilder &builder, Value tensor, Region &region) {
+/// Gives a tensor that has taken over `tensor`.
+static DetachOp takeOver(OpBuilder &builder, Value tensor) {
   // A loop or a branch may join both sides again. One op's write would then
   // conflict with the reads of its own result.
-  auto first = DetachOp::create(builder, tensor.getLoc(), tensor);
-  auto second = DetachOp::create(builder, tensor.getLoc(), first.getResult());
-  replaceAllUsesInRegionWith(tensor, second, region);
-  first.setOperand(tensor);
+  Value between = DetachOp::create(builder, tensor.getLoc(), tensor);
+  return DetachOp::create(builder, tensor.getLoc(), between);
+}
+
+/// Takes over `tensor` for its uses in `region`.
+static void cut(OpBuilder &builder, Value tensor, Region &region) {
+  DetachOp taken = takeOver(builder, tensor);
+  replaceAllUsesInRegionWith(tensor, taken, region);
+  taken.getSource().getDefiningOp()->setOperand(0, tensor);
 }
 
 static OpBuilder getBuilderAfter(Value value) {
@@ -166,4 +171,13 @@ void txplan::cutAliasSets(func::FuncOp function) {
       llvm::append_range(values, loop.getRegionIterArgs());
   });
   llvm::for_each(values, shareAmongReaders);
+}
+
+void txplan::takeOverYields(func::FuncOp function) {
+  function.walk([](scf::ForOp loop) {
+    OpBuilder builder(loop.getBody()->getTerminator());
+    for (OpOperand &use : loop.getBody()->back().getOpOperands())
+      if (isa<TensorType>(use.get().getType()))
+        use.set(takeOver(builder, use.get()));
+  });
 }

@@ -19,6 +19,11 @@ namespace mlir::txplan {
 /// overwritten only if nothing else updates it.
 void cutAliasSets(func::FuncOp function);
 
+/// Upstream lets a loop write what it carries, but does not copy a constant
+/// that is yielded, nor a buffer that is yielded twice. This has each yield
+/// take over its tensor, which the analysis then copies where it must.
+void takeOverYields(func::FuncOp function);
+
 } // namespace mlir::txplan
 
 #endif // TENSORX_LIB_DIALECT_TXPLAN_TRANSFORMS_ALIASSETS_H

@@ -36,8 +36,8 @@ public:
 private:
   LogicalResult visit(Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op))
-      for (auto [use, init] :
-           llvm::zip(*loop.getYieldedValuesMutable(), loop.getInitArgs()))
+      for (auto [use, init] : llvm::zip(loop.getBody()->back().getOpOperands(),
+                                        loop.getInitArgs()))
         if (!pins.contains(&use) && failed(pin(use, init)))
           return failure();
     if (isa<scf::YieldOp, txplan::DetachOp>(op))

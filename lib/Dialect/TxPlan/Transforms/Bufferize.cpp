@@ -43,6 +43,7 @@ struct Bufferize : impl::BufferizePassBase<Bufferize> {
       return success();
     };
     cutAliasSets(getOperation());
+    takeOverYields(getOperation());
     bufferization::BufferizationState state;
     if (failed(insertTensorCopies(getOperation(), options, state)) ||
         failed(pinBufferTypes(getOperation(), options, state)) ||
