@@ -151,7 +151,9 @@ def on_cpu(size: int) -> list[Experiment]:
             ),
         ),
         Crossover(
-            "cpu.scatter.by-chain.min-width", (2, 4, 8, 16, 32), lambda n: half_rows(updates, n, 2)
+            "cpu.scatter.by-chain.min-sum-bytes",
+            [n * MI for n in (2, 8, 16, 32, 64)],
+            lambda n: half_rows(n // 8 + 96, 96, 2),
         ),
         Crossover("cpu.scatter.by-slot.min-width", (2, 3, 4, 8, 16), lambda n: rows(updates, n)),
         Setting(

@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,8 @@ from workload import Workload
 
 # A smaller gain, as a geometric mean over the grid, may be noise.
 MIN_GAIN = 1.05
+# A forced schedule that takes this long, and this many times the default, gets no larger shape.
+HOPELESS_SECONDS, HOPELESS_FACTOR = 0.5, 10
 DEFAULT = "default"
 
 
@@ -46,6 +49,7 @@ class Trial:
     prepare: Callable[..., runners.Runner]
     # For each shape: by the default, by values of the threshold, and by forced schedules.
     rivals: dict[str, dict[str, runners.Runner]] = dataclasses.field(default_factory=dict)
+    hopeless: set[str] = dataclasses.field(default_factory=set)
 
     def enter_all(self, make: Callable[[Callable[[], Workload]], Workload]) -> None:
         experiment = self.experiment
@@ -62,9 +66,13 @@ class Trial:
             self.enter(str(point), made, extremes, schedules)
 
     def enter(self, label: str, work: Workload, values: list[int], schedules: list[str]) -> None:
+        seconds: list[float] = []
+
         def check(**options: Any) -> runners.Runner:
             runner = self.prepare(work, False, **options)
+            start = time.perf_counter()
             runners.check(work, runner)
+            seconds.append(time.perf_counter() - start)
             return runner
 
         rivals = self.rivals[label] = {DEFAULT: check()}
@@ -73,8 +81,12 @@ class Trial:
                 print(self.experiment.threshold, "=", value, file=file, flush=True)
                 rivals[str(value)] = check(tuning=file.name)
         for schedule in schedules:
+            if schedule in self.hopeless:
+                continue
             try:
                 rivals[schedule] = check(force_schedule=schedule)
+                if seconds[-1] > max(HOPELESS_SECONDS, HOPELESS_FACTOR * seconds[0]):
+                    self.hopeless.add(schedule)
             except tensorx.Error as error:
                 if "is legal nowhere" not in str(error):
                     raise

@@ -188,8 +188,14 @@ struct ScatterByChain : Schedule {
   Condition pays() override {
     if (!scatter.widens())
       return false;
-    return (getRow(scatter).countPoints() >=
-            launcher.tuning[Threshold::ByChainMinWidth]) &
+    Index width = getRow(scatter).countPoints();
+    // About what a table would hold, which is hashed if it is sparse.
+    Index numSums =
+        scatter.countLines() * min(scatter.slots.size, scatter.getLength() * 2);
+    return (width >= launcher.tuning[Threshold::ByChainMinWidth]) &
+           (numSums * scatter.getSumBytes() >=
+            launcher.tuning[Threshold::ByChainMinSumBytes]) &
+
            (scatter.getLength() / max(scatter.slots.size, 1) <
             launcher.tuning[Threshold::ByChainUpdatesPerSlot]);
   }
