@@ -164,13 +164,14 @@ def on_cpu(size: int) -> list[Experiment]:
         Setting(
             "cpu.rank.in-lanes.max-bytes",
             (32 * KI, 128 * KI, 512 * KI, 2 * MI),
-            grid(lambda n: square(64, n), "side", 20, 40, 56, 80, 120),
+            grid(lambda n: square(64, n), "side", 20, 40, 56, 80, 120)
+            | grid(lambda n: square(12, n), "few of side", 40, 56, 80, 120),
         ),
-        Crossover(
+        Setting(
             "cpu.rank.in-slabs.max-bytes",
             (MI, 2 * MI, 4 * MI, 8 * MI, 16 * MI),
-            lambda n: square(1, int(n**0.5 * 0.45)),
-            is_maximum=True,
+            grid(lambda n: square(1, n), "side", 600, 900, 1300)
+            | grid(lambda n: square(1, n, True), "Hermitian side", 600, 900, 1300),
         ),
     ]
 

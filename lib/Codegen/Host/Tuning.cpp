@@ -44,11 +44,9 @@ static constexpr Row kRows[] = {
 static constexpr FamilyDefault kFamilyDefaults[] = {
     {"znver4 znver5", Threshold::BandPrefetchBytes, 4096,
      "measured on an EPYC with AVX-512"},
-    {"icelake-server", Threshold::BandPrefetchBytes, 512, "swept"},
     {"icelake-server", Threshold::InterleavedMaxWidth, 32, "swept"},
     {"icelake-server", Threshold::CpuTransposedMinSide, 4, "swept"},
-    {"icelake-server", Threshold::LanesMaxBytes, 512 << 10, "swept"},
-    {"icelake-server", Threshold::SlabsMaxBytes, 2 << 20, "swept"},
+
     {"sm_75", Threshold::ManyLines, 32768, "estimated"},
     {"sm_75", Threshold::BlocksManyBlocks, 256, "estimated"},
 };
