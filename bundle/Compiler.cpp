@@ -18,6 +18,7 @@
 #include "llvm/Support/thread.h"
 
 #include <atomic>
+#include <functional>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -124,11 +125,13 @@ static bool hasAddressSpace() {
   return probe != MAP_FAILED && munmap(probe, kMinAddressSpace) == 0;
 }
 
-std::future<bundle::Outcome> bundle::startCompiling(Request request) {
+/// `letGo` joins or detaches the thread.
+static std::future<bundle::Outcome>
+compileOnThread(bundle::Request request, void (llvm::thread::*letGo)()) {
   [[maybe_unused]] static const int forgetsThreadsOnFork =
       pthread_atfork(nullptr, nullptr, [] { numCompiling = 0; });
-  std::promise<Outcome> promise;
-  std::future<Outcome> future = promise.get_future();
+  std::promise<bundle::Outcome> promise;
+  std::future<bundle::Outcome> future = promise.get_future();
   if (!hasAddressSpace()) {
     promise.set_value(
         {std::nullopt, llvm::formatv("{0}: error: out of memory: compiling "
@@ -141,13 +144,22 @@ std::future<bundle::Outcome> bundle::startCompiling(Request request) {
                promise = std::move(promise)]() mutable {
     std::string diagnostics;
     llvm::raw_string_ostream stream(diagnostics);
-    std::optional<ObjectFiles> objects = parseAndCompile(request, stream);
+    std::optional<bundle::ObjectFiles> objects =
+        parseAndCompile(request, stream);
     --numCompiling;
     promise.set_value(
         {std::move(objects), StringRef(diagnostics).rtrim().str()});
   };
-  llvm::thread(std::optional(kStackBytes), std::move(work)).detach();
+  std::invoke(letGo, llvm::thread(std::optional(kStackBytes), std::move(work)));
   return future;
+}
+
+bundle::Outcome bundle::compile(Request request) {
+  return compileOnThread(std::move(request), &llvm::thread::join).get();
+}
+
+std::future<bundle::Outcome> bundle::startCompiling(Request request) {
+  return compileOnThread(std::move(request), &llvm::thread::detach);
 }
 
 bool bundle::isCompiling() { return numCompiling > 0; }

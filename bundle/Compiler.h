@@ -43,7 +43,8 @@ struct Outcome {
   std::string error;
 };
 
-/// Compiles on a thread of its own, which goes on if the future is dropped.
+Outcome compile(Request request);
+/// The same, on a thread that goes on if the future is dropped.
 std::future<Outcome> startCompiling(Request request);
 /// While this holds, LLVM's globals must not be destroyed.
 bool isCompiling();

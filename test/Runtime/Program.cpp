@@ -22,9 +22,8 @@ extern "C" const char *__asan_default_options() {
 
 Program::Program(const std::string &source, TxTarget target,
                  bool fullRankSolver) {
-  auto [objects, error] = bundle::startCompiling({source, "test.mlir", target,
-                                                  /*chip=*/"", fullRankSolver})
-                              .get();
+  auto [objects, error] = bundle::compile({source, "test.mlir", target,
+                                           /*chip=*/"", fullRankSolver});
   if (objects)
     module = bundle::load(*objects, error);
   if (!module)

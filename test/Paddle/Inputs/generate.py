@@ -191,6 +191,8 @@ def _put_along_axis(rng):
     reduction = rng.choice(("assign", *REDUCTIONS))
     any_element = reduction == "assign" or flaw == "reduction"
     element = _element(rng) if any_element else rng.choice(INTEGERS + FLOATS + ("f32", "f64"))
+    # A complex sum is valid, and Paddle has none to compare it with.
+    reduction = "mul" if reduction == "add" and element.startswith("complex") else reduction
     shape = _shape(rng, rng.choice((0, *[1, 2, 2, 3] * 3, 4)))
     broadcast, deterministic = rng.random() < 0.5, rng.random() < 0.35
     full = list(shape) or [1]

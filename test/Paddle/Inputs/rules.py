@@ -150,6 +150,11 @@ def nan_in_amin_amax(case, broken, paddle):
 
 
 @rule("put_along_axis")
+def narrow_indices(case, broken, paddle):
+    return not broken and element_of(case.indices) == "i16" and _says(paddle, "int16")
+
+
+@rule("put_along_axis")
 def count_of_mean(case, broken, paddle):
     if broken or case.reduce != "mean" or element_of(case.x) != "ui8" or paddle.refused:
         return False

@@ -124,7 +124,7 @@ def _combine(reduction, terms):
 def _put_along_axis(case):
     _check("C1", case.values.dtype == case.x.dtype)
     _check("C1", case.reduce == "assign" or element_of(case.x) in INTEGERS + FLOATS)
-    _check("index type", element_of(case.indices) in ("i32", "i64"))
+    _check("index type", element_of(case.indices) in INTEGERS)
     result = np.atleast_1d(case.x.copy())
     for slot, terms in updates_by_slot(case).items():
         if case.reduce == "assign":
