@@ -62,22 +62,28 @@ public:
         op.axis, SmallVector<int64_t>(sizes.size(), ShapedType::kDynamic));
   }
 
+  Operation *build(const bundle::GetValue &op) {
+    Value source = takeArray("x");
+    SmallVector<Value> bounds;
+    tx::SubscriptAttr subscript =
+        source ? takeSubscript(op.subscript, bounds) : nullptr;
+    if (!subscript)
+      return nullptr;
+    return inferType(withOutOfRange(
+        tx::GetValueOp::create(b, source.getType(), source, bounds, subscript),
+        op.outOfRange));
+  }
+
   Operation *build(const bundle::SetValue &op) {
     Value dest = takeArray("x"), value = takeLike(dest, "value");
-    if (!value)
+    SmallVector<Value> bounds;
+    tx::SubscriptAttr subscript =
+        value ? takeSubscript(op.subscript, bounds) : nullptr;
+    if (!subscript)
       return nullptr;
-    SmallVector<tx::SubscriptEntry> entries;
-    for (const bundle::SetValue::Entry &given : op.subscript) {
-      entries.push_back({static_cast<tx::SubscriptEntry::Kind>(given.kind)});
-      for (auto [bound, isGiven] :
-           llvm::zip_equal(entries.back().bounds, given.isGiven))
-        if (isGiven)
-          bound = tx::SubscriptBound::dynamic();
-    }
-    auto subscript = b.getAttr<tx::SubscriptAttr>(entries);
-    return tx::SetValueOp::create(b, dest.getType(), value, dest,
-                                  takeIndices(subscript.getNumDynamicBounds()),
-                                  subscript);
+    auto built = tx::SetValueOp::create(b, dest.getType(), value, dest, bounds,
+                                        subscript);
+    return withOutOfRange(withUpdate(built, op.update), op.outOfRange);
   }
 
   Operation *build(const bundle::SetPaddleSlice &op) {
@@ -93,21 +99,29 @@ public:
     if (failed(slice.verify(cast<ShapedType>(dest.getType()).getRank(),
                             [&] { return b.emitError(); })))
       return nullptr;
-    return tx::SetValueOp::create(b, value, dest, slice);
+    return withUpdate(tx::SetValueOp::create(b, value, dest, slice), op.update);
+  }
+
+  Operation *build(const bundle::TakeAlongAxis &op) {
+    Value source = takeArray("arr");
+    Value indices = source ? takeArray("indices") : nullptr;
+    if (!indices)
+      return nullptr;
+    auto built = tx::TakeAlongAxisOp::create(b, source.getType(), source,
+                                             indices, op.axis, op.broadcast);
+    return inferType(withOutOfRange(built, op.outOfRange));
   }
 
   Operation *build(const bundle::PutAlongAxis &op) {
-    std::optional<tx::Reduction> reduce = tx::symbolizeReduction(op.reduce);
-    if (!reduce)
-      return refuse("unknown reduction '" + op.reduce + "'");
     Value dest = takeArray("arr");
     Value indices = dest ? takeArray("indices") : nullptr;
     Value values = indices ? takeLike(dest, "values") : nullptr;
     if (!values)
       return nullptr;
-    return tx::PutAlongAxisOp::create(
-        b, dest.getType(), dest, indices, values, op.axis, *reduce,
-        op.includeSelf, op.broadcast, op.uniqueIndices, op.deterministic);
+    auto built = tx::PutAlongAxisOp::create(b, dest.getType(), dest, indices,
+                                            values, op.axis);
+    built.setBroadcast(op.broadcast);
+    return withOutOfRange(withUpdate(built, op.update), op.outOfRange);
   }
 
   Operation *build(const bundle::MatrixRank &op) {
@@ -127,15 +141,9 @@ public:
     Value rtol = takeTolerance(op.hasRtol, "rtol");
     if (!isTaken)
       return nullptr;
-    auto rank = tx::MatrixRankOp::create(b, getDynamicType(0, b.getI64Type()),
-                                         input, tol, atol, rtol, op.hermitian);
-    SmallVector<Type> inferred;
-    if (failed(rank.verifyInvariantsImpl()) ||
-        failed(tx::MatrixRankOp::inferReturnTypes(b.getContext(), b.getLoc(),
-                                                  rank, inferred)))
-      return nullptr;
-    rank->getResult(0).setType(inferred.front());
-    return rank;
+    return inferType(
+        tx::MatrixRankOp::create(b, getDynamicType(0, b.getI64Type()), input,
+                                 tol, atol, rtol, op.hermitian));
   }
 
   /// A result that the caller does not give lives where the first argument
@@ -172,6 +180,40 @@ private:
     return nullptr;
   }
 
+  // These three pass null on.
+  template <typename OpT>
+  OpT inferType(OpT op) {
+    SmallVector<Type> inferred;
+    if (!op || failed(op.verifyInvariantsImpl()) ||
+        failed(OpT::inferReturnTypes(b.getContext(), b.getLoc(), op, inferred)))
+      return nullptr;
+    op->getResult(0).setType(inferred.front());
+    return op;
+  }
+
+  template <typename OpT>
+  OpT withUpdate(OpT op, const bundle::Update &update) {
+    std::optional<tx::Reduction> reduce = tx::symbolizeReduction(update.reduce);
+    if (!op || !reduce)
+      return op ? refuse("unknown reduction '" + update.reduce + "'") : nullptr;
+    op.setReduce(*reduce);
+    op.setIncludeSelf(update.includeSelf);
+    op.setUniqueIndices(update.uniqueIndices);
+    op.setDeterministic(update.deterministic);
+    return op;
+  }
+
+  template <typename OpT>
+  OpT withOutOfRange(OpT op, StringRef name) {
+    std::optional<tx::OutOfRange> mode = tx::symbolizeOutOfRange(name);
+    if (!op || !mode)
+      return op ? refuse("out_of_range is '" + name +
+                         "', but must be one of error, skip, clamp")
+                : nullptr;
+    op.setOutOfRange(*mode);
+    return op;
+  }
+
   bool hasMore() const { return numTaken < call.arguments.size(); }
 
   Value take(Type type) {
@@ -197,6 +239,33 @@ private:
       return nullptr;
     }
     return take(getDynamicType(form->rank, element));
+  }
+
+  tx::SubscriptAttr takeSubscript(ArrayRef<bundle::SubscriptEntry> given,
+                                  SmallVectorImpl<Value> &bounds) {
+    SmallVector<tx::SubscriptEntry> entries;
+    for (const bundle::SubscriptEntry &entry : given) {
+      if (entry.kind == bundle::SubscriptEntry::Kind::Tensor) {
+        Value tensor = takeArray("an index");
+        if (!tensor)
+          return nullptr;
+        if (!getElementTypeOrSelf(tensor).isInteger())
+          return refuse(
+              "an array in the index must hold integers or truth values");
+        entries.push_back(tx::SubscriptEntry::tensor());
+        bounds.push_back(tensor);
+        continue;
+      }
+      entries.push_back({static_cast<tx::SubscriptEntry::Kind>(entry.kind)});
+      for (auto [bound, isGiven] :
+           llvm::zip_equal(entries.back().bounds, entry.isGiven)) {
+        if (!isGiven)
+          continue;
+        bound = tx::SubscriptBound::dynamic();
+        bounds.push_back(take(b.getIndexType()));
+      }
+    }
+    return b.getAttr<tx::SubscriptAttr>(entries);
   }
 
   Value takeArrayOrNumber(StringRef role, Type element) {

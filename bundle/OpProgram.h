@@ -44,30 +44,58 @@ struct Concat {
 struct Split {
   int64_t axis;
 };
-/// The destination, the value, and each number that is given.
-struct SetValue {
-  struct Entry {
-    enum class Kind : uint8_t { Index, Slice, Ellipsis, NewAxis } kind;
-    std::array<bool, 3> isGiven;
-  };
-  std::vector<Entry> subscript;
+/// Each number that is given, and each tensor, is an argument.
+struct SubscriptEntry {
+  enum class Kind : uint8_t { Index, Slice, Ellipsis, NewAxis, Tensor } kind;
+  std::array<bool, 3> isGiven;
 };
+
+/// How slots take their updates.
+struct Update {
+  std::string reduce;
+  bool includeSelf, uniqueIndices, deterministic;
+};
+
+/// The source, and the subscript's.
+struct GetValue {
+  std::vector<SubscriptEntry> subscript;
+  std::string outOfRange;
+};
+
+/// The destination, the value, and the subscript's.
+struct SetValue {
+  std::vector<SubscriptEntry> subscript;
+  Update update;
+  std::string outOfRange;
+};
+
 /// The destination, the value, the starts, the ends and the steps.
 struct SetPaddleSlice {
   std::vector<int64_t> axes, decreaseAxes, noneAxes;
+  Update update;
 };
+
+/// The source and the indices.
+struct TakeAlongAxis {
+  int64_t axis;
+  bool broadcast;
+  std::string outOfRange;
+};
+
 /// The destination, the indices and the values.
 struct PutAlongAxis {
   int64_t axis;
-  std::string reduce;
-  bool includeSelf, broadcast, uniqueIndices, deterministic;
+  bool broadcast;
+  Update update;
+  std::string outOfRange;
 };
+
 /// The input, and each tolerance that it has.
 struct MatrixRank {
   bool hasTol, hasAtol, hasRtol, hermitian;
 };
-using Op = std::variant<Concat, Split, SetValue, SetPaddleSlice, PutAlongAxis,
-                        MatrixRank>;
+using Op = std::variant<Concat, Split, GetValue, SetValue, SetPaddleSlice,
+                        TakeAlongAxis, PutAlongAxis, MatrixRank>;
 
 /// The most inputs of a concat, and the most results of a split.
 int64_t getMaxParts();

@@ -16,6 +16,7 @@ endfunction()
 
 set(quoted_ptx "")
 tensorx_add_ptx(GroupKernels GroupKernels)
+tensorx_add_ptx(MaskKernels MaskKernels)
 foreach(kind RANGE 3)
   tensorx_add_ptx(RankKernels${kind} RankKernels -DTX_NUMBER_KIND=${kind})
 endforeach()
@@ -70,6 +71,7 @@ function(tensorx_add_runtime name sanitizers)
   set(sources
     api/Call.cpp
     api/Context.cpp
+    api/Masks.cpp
     api/Support.cpp
     core/Error.cpp
     core/Layout.cpp
@@ -79,6 +81,7 @@ function(tensorx_add_runtime name sanitizers)
     cpu/HostRanks.cpp
     cpu/Lapack.cpp
     cpu/LapackRanks.cpp
+    cpu/Masks.cpp
     cpu/MatrixRank.cpp
     cpu/Reductions.cpp
     cpu/ThreadPool.cpp
@@ -87,6 +90,8 @@ function(tensorx_add_runtime name sanitizers)
     cuda/Driver.cpp
     cuda/GroupEntries.cpp
     cuda/GroupKernels.cpp
+    cuda/MaskKernels.cpp
+    cuda/Masks.cpp
     cuda/MatrixRank.cpp
     cuda/RankKernels.cpp
     cuda/RankLauncher.cpp

@@ -50,8 +50,8 @@ def ConvertTxToTxPlanPass : Pass<"convert-tx-to-txplan", "::mlir::func::FuncOp">
   let summary = "Resolve slicing and broadcasting into explicit windows";
   let description = [{
     Turns `tx` ops, elementwise ops, all-parallel `linalg` ops, slices and
-    splats into `txplan` ops on tensors. It emits no guards, so run it after
-    `--txplan-export-functions`.
+    splats into `txplan` ops on tensors. It guards nothing but the counts of
+    masks, so run it after `--txplan-export-functions`.
   }];
   let dependentDialects = [
     "::mlir::complex::ComplexDialect", "::mlir::tensor::TensorDialect",
@@ -64,8 +64,9 @@ def ConvertTxPlanToRuntimePass
   let summary = "Adopt the C calling convention, and call the runtime";
   let description = [{
     Functions take a context and `DLTensor` arrays, and return a status.
-    Allocations, constants, `txplan.rank` and moves between host and device
-    become runtime calls. Run it after deallocation, and before the schedules.
+    Allocations, constants, `txplan.rank`, counts and scans of masks, and moves
+    between host and device become runtime calls. Run it after deallocation, and
+    before the schedules.
   }];
   let options = [
     Option<"fullRankSolver", "full-rank-solver", "bool", "false",

@@ -6,10 +6,12 @@ endforeach()
 tensorx_add_library(TensorXCodegen
   ${schedules}
   CPU/Loops.cpp
+  CPU/RowWriter.cpp
   CPU/Schedules.cpp
   CPU/TaskLauncher.cpp
   GPU/Atomics.cpp
   GPU/Chip.cpp
+  GPU/Gathers.cpp
   GPU/Launcher.cpp
   GPU/Schedules.cpp
   GPU/Updates.cpp
@@ -21,9 +23,11 @@ tensorx_add_library(TensorXCodegen
   Host/Tuning.cpp
   Kernel/ControlFlow.cpp
   Kernel/Elements.cpp
+  Kernel/FlatLoop.cpp
   Kernel/Formula.cpp
   Kernel/Job.cpp
   Kernel/LLVMLowering.cpp
+  Kernel/Lookups.cpp
   Kernel/LoopNest.cpp
   Kernel/PieceGroup.cpp
   Kernel/Reducer.cpp

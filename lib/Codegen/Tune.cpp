@@ -6,6 +6,7 @@
 
 #include "Codegen/CPU/Schedules.h"
 #include "Codegen/GPU/Schedules.h"
+#include "Codegen/Host/Selector.h"
 #include "tensorx/Codegen/Passes.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -20,11 +21,15 @@ namespace mlir::tx {
 static void forEachSchedule(function_ref<void(StringRef, StringRef)> visit) {
   for (const ScheduleRow &row : onCPU::getSchedules())
     visit(row.name, row.description);
+  visit(kCpuMaskScan, "A mask whose count matters. Threads count its parts, "
+                      "and then list their places with no branch.");
 #define TX_CPU_RANK(id, name, description) visit(name, description);
 #define TX_GPU_RANK(...)
 #include "tensorx/RankSchedules.def"
   for (const ScheduleRow &row : onGPU::getSchedules())
     visit(row.name, row.description);
+  visit(kGpuMaskScan, "A mask whose count matters. Blocks count its tiles, and "
+                      "then sort their places in shared memory.");
 #define TX_CPU_RANK(...)
 #define TX_GPU_RANK(id, name, description) visit(name, description);
 #include "tensorx/RankSchedules.def"

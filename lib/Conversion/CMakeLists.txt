@@ -15,13 +15,16 @@ tensorx_add_library(TensorXConversion
   TxPlanToRuntime/TxPlanToRuntime.cpp
   TxToLinalg/ConcatAndSplit.cpp
   TxToLinalg/MatrixRank.cpp
-  TxToLinalg/PutAlongAxis.cpp
   TxToLinalg/RankSolver.cpp
+  TxToLinalg/Scatter.cpp
+  TxToLinalg/Selections.cpp
   TxToLinalg/SetValue.cpp
   TxToLinalg/TxToLinalg.cpp
-  TxToTxPlan/PutAlongAxis.cpp
+  TxToTxPlan/Reads.cpp
+  TxToTxPlan/Selections.cpp
   TxToTxPlan/TxToTxPlan.cpp
   TxToTxPlan/UpstreamOps.cpp
+  TxToTxPlan/Writes.cpp
   LINK TensorXCodegen TensorXTxUtils)
 target_include_directories(TensorXConversion PRIVATE
   "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib")

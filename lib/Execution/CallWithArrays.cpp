@@ -34,9 +34,12 @@ public:
       return makeError("the arguments do not fit ", type);
     for (const Array &argument : arguments)
       add(argument);
+    // A mask may decide the shape of a result.
+    if (!moveToDevice(0))
+      return makeError(txContextError(context));
     if (llvm::Error error = addResults(type.getResults()))
       return error;
-    if (!moveToDevice() || !callAndWait(1) || !fetchResults())
+    if (!moveToDevice(arguments.size()) || !callAndWait(1) || !fetchResults())
       return makeError(txContextError(context));
     return SmallVector<Array>(ArrayRef(arrays).drop_front(arguments.size()));
   }
@@ -120,8 +123,10 @@ private:
     return tensors[position].device.device_type == kDLCUDA;
   }
 
-  bool moveToDevice() {
-    for (auto [position, tensor, array] : llvm::enumerate(tensors, arrays)) {
+  bool moveToDevice(size_t first) {
+    for (size_t position = first; position < tensors.size(); ++position) {
+      DLTensor &tensor = tensors[position];
+      const Array &array = arrays[position];
       bool isArgument = position < static_cast<size_t>(function.numArguments);
       if (int32_t argument = function.parameters[position].inPlace;
           !isArgument && argument >= 0) {

@@ -32,6 +32,9 @@ static llvm::Error defineRuntimeSymbols(orc::LLJIT &jit) {
   TX_DEFINE(txCountThreads);
   TX_DEFINE(txLaunchKernelWithShared);
   TX_DEFINE(txGroupEntries);
+  TX_DEFINE(txCountMask);
+  TX_DEFINE(txCountArgument);
+  TX_DEFINE(txScanMask);
   TX_DEFINE(txTransfer);
   TX_DEFINE(txMatrixRank);
   TX_DEFINE(txEmulatorRegister);

@@ -1,6 +1,9 @@
 tensorx_add_library(TensorXReference
+  AlongAxis.cpp
+  Indexing.cpp
   Interpreter.cpp
   MatrixRank.cpp
   Scalar.cpp
+  Subscripts.cpp
   TxOps.cpp
   LINK TensorXTxDialect)

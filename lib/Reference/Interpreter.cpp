@@ -141,34 +141,89 @@ static Results evaluate(tensor::ExpandShapeOp op, ArrayRef<Array> operands) {
   return single(source.reshape(result->getType()));
 }
 
+namespace {
+/// A slice that lies inside its tensor.
+struct Slice {
+  Position find(const Position &position) const {
+    Position at = offsets;
+    for (auto [coordinate, trip, stride] : llvm::zip(at, position, strides))
+      coordinate += trip * stride;
+    return at;
+  }
+
+  Position offsets, sizes, strides;
+  /// The sizes of the dimensions that are not dropped.
+  Position kept;
+};
+} // namespace
+
+template <typename OpT>
+static llvm::Expected<Slice> takeSlice(OpT op, const Array &tensor,
+                                       ArrayRef<Array> numbers) {
+  Slice slice = {takeNumbers(op.getStaticOffsets(), numbers),
+                 takeNumbers(op.getStaticSizes(), numbers),
+                 takeNumbers(op.getStaticStrides(), numbers),
+                 {}};
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  for (auto [dim, extent, offset, size, stride] : llvm::enumerate(
+           tensor.getShape(), slice.offsets, slice.sizes, slice.strides)) {
+    __int128 first = offset, last = first + (size - __int128(1)) * stride;
+    if (size > 0 &&
+        (std::min(first, last) < 0 || std::max(first, last) >= extent))
+      return makeError("a slice of ", size, " elements from ", offset, " by ",
+                       stride, " leaves dimension ", dim, " of extent ",
+                       extent);
+    if (!dropped[dim])
+      slice.kept.push_back(size);
+  }
+  return slice;
+}
+
 static Results evaluate(tensor::ExtractSliceOp op, ArrayRef<Array> operands) {
   const Array &source = operands.consume_front();
-  Position offsets = takeNumbers(op.getStaticOffsets(), operands);
-  Position sizes = takeNumbers(op.getStaticSizes(), operands);
-  Position strides = takeNumbers(op.getStaticStrides(), operands);
-  Position kept;
-  llvm::SmallBitVector dropped = op.getDroppedDims();
-  for (auto [dim, extent] : llvm::enumerate(source.getShape())) {
-    __int128 first = offsets[dim],
-             last = first + __int128(sizes[dim] - __int128(1)) * strides[dim];
-    if (sizes[dim] > 0 &&
-        (std::min(first, last) < 0 || std::max(first, last) >= extent))
-      return makeError("a slice of ", sizes[dim], " elements from ",
-                       offsets[dim], " by ", strides[dim], " leaves dimension ",
-                       dim, " of extent ", extent);
-    if (!dropped[dim])
-      kept.push_back(sizes[dim]);
-  }
-  llvm::Expected<Array> result = allocate(sizes, source.getElementType());
+  llvm::Expected<Slice> slice = takeSlice(op, source, operands);
+  if (!slice)
+    return slice.takeError();
+  llvm::Expected<Array> result =
+      allocate(slice->sizes, source.getElementType());
   if (!result)
     return result.takeError();
-  forEachPosition(sizes, [&](const Position &to) {
-    Position from = offsets;
-    for (auto [coordinate, trip, stride] : llvm::zip(from, to, strides))
-      coordinate += trip * stride;
-    copyElement(source, from, *result, to);
+  forEachPosition(slice->sizes, [&](const Position &to) {
+    copyElement(source, slice->find(to), *result, to);
   });
-  return single(result->reshape(op.getType().clone(kept)));
+  return single(result->reshape(op.getType().clone(slice->kept)));
+}
+
+static Results evaluate(tensor::InsertSliceOp op, ArrayRef<Array> operands) {
+  const Array &source = operands[0], &dest = operands[1];
+  llvm::Expected<Slice> slice = takeSlice(op, dest, operands.drop_front(2));
+  if (!slice)
+    return slice.takeError();
+  if (source.getShape() != ArrayRef(slice->kept))
+    return makeError("the source has shape ", describe(source.getShape()),
+                     ", but the slice has ", describe(slice->kept));
+  for (auto [dim, size, stride] : llvm::enumerate(slice->sizes, slice->strides))
+    if (size > 1 && stride == 0)
+      return makeError("the stride of dimension ", dim,
+                       " is 0, which would write an element twice");
+  Array whole = source.reshape(op.getType().clone(slice->sizes));
+  llvm::Expected<Array> result = duplicate(dest);
+  if (result)
+    forEachPosition(slice->sizes, [&](const Position &from) {
+      copyElement(whole, from, *result, slice->find(from));
+    });
+  return single(std::move(result));
+}
+
+static Results evaluate(tensor::ExtractOp op, ArrayRef<Array> operands) {
+  const Array &source = operands.consume_front();
+  Position at = llvm::map_to_vector(operands, toIndex);
+  for (auto [dim, index, extent] : llvm::enumerate(at, source.getShape()))
+    if (index < 0 || index >= extent)
+      return makeError("index ", index, " is out of range for dimension ", dim,
+                       " of extent ", extent);
+  return makeScalar(op.getType(),
+                    Scalar::load(source, locate(source.getShape(), at)));
 }
 
 /// An `arith`, `math` or `complex` op, on scalars or tensors.
@@ -230,8 +285,9 @@ public:
 
 private:
   static llvm::Error failAt(Operation *op, llvm::Error error) {
-    std::string subject =
-        isa<RequireOp>(op) ? "" : op->getName().stripDialect().str() + ": ";
+    std::string subject = isa<RequireOp, RequireInRangeOp>(op)
+                              ? ""
+                              : op->getName().stripDialect().str() + ": ";
     return makeError(describeLocation(op->getLoc()), ": error: ", subject,
                      toString(std::move(error)));
   }
@@ -255,13 +311,15 @@ private:
     }
     Results results =
         TypeSwitch<Operation *, Results>(op)
-            .Case<ConcatOp, SplitOp, SetValueOp, PutAlongAxisOp, MatrixRankOp,
-                  RequireOp>([&](auto known) {
+            .Case<ConcatOp, SplitOp, GetValueOp, SetValueOp, TakeAlongAxisOp,
+                  PutAlongAxisOp, MatrixRankOp, RequireOp, RequireInRangeOp,
+                  CountOp>([&](auto known) {
               return reference::evaluate(known, operands);
             })
             .Case<tensor::EmptyOp, tensor::SplatOp, tensor::CastOp,
                   tensor::DimOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
-                  tensor::ExtractSliceOp>(
+                  tensor::ExtractOp, tensor::ExtractSliceOp,
+                  tensor::InsertSliceOp>(
                 [&](auto known) { return ::evaluate(known, operands); })
             .Case([&](linalg::LinalgOp known) {
               return runLinalg(known, operands);

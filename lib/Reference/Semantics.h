@@ -67,10 +67,14 @@ inline int64_t toIndex(const Array &scalar) {
 /// These take all operands of the op, in order.
 Results evaluate(ConcatOp op, ArrayRef<Array> operands);
 Results evaluate(SplitOp op, ArrayRef<Array> operands);
+Results evaluate(GetValueOp op, ArrayRef<Array> operands);
 Results evaluate(SetValueOp op, ArrayRef<Array> operands);
+Results evaluate(TakeAlongAxisOp op, ArrayRef<Array> operands);
 Results evaluate(PutAlongAxisOp op, ArrayRef<Array> operands);
 Results evaluate(MatrixRankOp op, ArrayRef<Array> operands);
 Results evaluate(RequireOp op, ArrayRef<Array> operands);
+Results evaluate(RequireInRangeOp op, ArrayRef<Array> operands);
+Results evaluate(CountOp op, ArrayRef<Array> operands);
 
 } // namespace mlir::tx::reference
 

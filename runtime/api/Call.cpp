@@ -74,6 +74,29 @@ static void checkMemory(const DLTensor &tensor, const TxParameter &parameter) {
   getSpan(tensor);
 }
 
+/// Names the tensor at `position` in the failure of `check`.
+template <typename Check>
+static void blame(const TxFunction &function, int32_t position, Check check) {
+  try {
+    check();
+  } catch (const Error &error) {
+    bool isArgument = position < function.numArguments;
+    fail(error.getStatus(), function.location,
+         ": error: ", isArgument ? "argument " : "result ",
+         isArgument ? position : position - function.numArguments, " of @",
+         function.name, " ", error.what());
+  }
+}
+
+const DLTensor &TxContext::requireData(int32_t position) const {
+  blame(*function, position, [&] {
+    checkPlace(tensors[position], function->parameters[position],
+               options.device);
+    checkMemory(tensors[position], function->parameters[position]);
+  });
+  return tensors[position];
+}
+
 namespace {
 /// One call. Its tensors are the arguments, then the results.
 class Call {
@@ -90,9 +113,12 @@ public:
     int32_t count = function.numArguments + function.numResults;
     tensors.resize(count);
     context.strides.resize(size_t(count) * TX_MAX_RANK);
+    context.function = &function;
+    context.maskCounts.assign(function.numArguments, -1);
+    context.startCall();
   }
 
-  /// Without `withData`, only scalars need memory.
+  /// Without `withData`, only scalars need memory, and masks that are counted.
   void bindArguments(const DLTensor *arguments, bool withData) {
     for (int32_t position = 0; position < function.numArguments; ++position) {
       const TxParameter &parameter = function.parameters[position];
@@ -107,7 +133,7 @@ public:
       const TxParameter &parameter = function.parameters[position];
       bind(position, results[result], extents, /*withData=*/true);
       extents += parameter.rank;
-      blame(position, [&] {
+      blame(function, position, [&] {
         if (mayOverlapItself(tensors[position]))
           fail(TxErrorArgument, "has strides that make it overlap itself");
         if (parameter.inPlace >= 0 &&
@@ -138,7 +164,7 @@ public:
            second != written.end() && second->span.begin < first->span.end;
            ++second)
         if (overlap(first->position, second->position))
-          blame(second->position, [&] {
+          blame(function, second->position, [&] {
             fail(TxErrorArgument, "overlaps result ",
                  first->position - function.numArguments);
           });
@@ -167,25 +193,11 @@ public:
   }
 
 private:
-  /// Names the tensor at `position` in the failure of `check`.
-  template <typename Check>
-  void blame(int32_t position, Check check) {
-    try {
-      check();
-    } catch (const Error &error) {
-      bool isArgument = position < function.numArguments;
-      fail(error.getStatus(), function.location,
-           ": error: ", isArgument ? "argument " : "result ",
-           isArgument ? position : position - function.numArguments, " of @",
-           function.name, " ", error.what());
-    }
-  }
-
   void bind(int32_t position, const DLTensor &given, const int64_t *shape,
             bool withData) {
     const TxParameter &parameter = function.parameters[position];
     DLTensor &tensor = tensors[position] = given;
-    blame(position, [&] {
+    blame(function, position, [&] {
       checkType(tensor, parameter, shape);
       tensor.data = reinterpret_cast<void *>(
           reinterpret_cast<uintptr_t>(given.data) + given.byte_offset);
@@ -194,11 +206,9 @@ private:
         tensor.strides = &context.strides[size_t(position) * TX_MAX_RANK];
         fillContiguousStrides(tensor, tensor.strides);
       }
-      if (!withData)
-        return;
-      checkPlace(tensor, parameter, context.options.device);
-      checkMemory(tensor, parameter);
     });
+    if (withData)
+      context.requireData(position);
   }
 
   static bool isSameView(const DLTensor &first, const DLTensor &second) {
@@ -276,7 +286,6 @@ TxStatus txCall(TxContext *context, const TxFunction *function,
     if (function->target != TxTargetCpu)
       submission.emplace(context->getDevice());
     ScratchReleaser releaser{context->scratch};
-    context->startCall();
     call.separate();
     status = call.run();
     // One failure stands for all pending work, so that the next call starts

@@ -42,6 +42,8 @@ struct TxContext final : tensorx::runtime::MemorySource,
   }
 
   TxStatus setError(TxStatus status, const char *message) noexcept;
+  /// An argument of the present call, once it is checked to have memory.
+  const DLTensor &requireData(int32_t position) const;
 
   TxContextOptions options;
 
@@ -60,6 +62,9 @@ struct TxContext final : tensorx::runtime::MemorySource,
   /// Storage that txCall reuses, so that a warm call allocates nothing.
   std::vector<DLTensor> tensors;
   std::vector<int64_t> strides, extents;
+  /// Of the present call. A count is negative until it is known.
+  const TxFunction *function = nullptr;
+  std::vector<int64_t> maskCounts;
 };
 
 #endif // TENSORX_RUNTIME_API_CONTEXT_H

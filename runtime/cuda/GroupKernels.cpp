@@ -34,23 +34,6 @@ static void loadTile(const GroupTable &table, uint64_t (&entries)[kPerThread]) {
   }
 }
 
-/// The sum of `value` over the earlier threads of the block.
-static uint32_t sumBefore(uint32_t value, Shared<uint32_t> warpSums) {
-  int warp = getThread() / kWarpSize, lane = getThread() % kWarpSize;
-  uint32_t sum = value;
-  for (int distance = 1; distance < kWarpSize; distance *= 2) {
-    uint32_t earlier = readLane(sum, lane >= distance ? lane - distance : lane);
-    sum += lane >= distance ? earlier : 0;
-  }
-  syncBlock();
-  if (lane == kWarpSize - 1)
-    warpSums.set(warp, sum);
-  syncBlock();
-  for (int other = 0; other < warp; ++other)
-    sum += warpSums[other];
-  return sum - value;
-}
-
 TX_KERNEL(countDigits, GroupTable) {
   Shared<uint32_t> counts = {0};
   int numDigits = 1 << table.digitBits;
@@ -66,23 +49,8 @@ TX_KERNEL(countDigits, GroupTable) {
     getCounts(table, digit).set(getBlock(), counts[digit]);
 }
 
-/// Replaces each count by the sum of those before it.
 TX_KERNEL(sumCounts, GroupTable) {
-  Global<uint32_t> counts = getCounts(table, getBlock());
-  int64_t share = (table.numTiles + kThreads - 1) / kThreads;
-  int64_t begin = getThread() * share;
-  int64_t end = begin + share < table.numTiles ? begin + share : table.numTiles;
-  uint32_t own = 0;
-  for (int64_t tile = begin; tile < end; ++tile)
-    own += counts[tile];
-  uint32_t sum = sumBefore(own, {0});
-  for (int64_t tile = begin; tile < end; ++tile) {
-    uint32_t count = counts[tile];
-    counts.set(tile, sum);
-    sum += count;
-  }
-  if (getThread() == kThreads - 1)
-    counts.set(table.numTiles, sum);
+  replaceBySumsBefore(getCounts(table, getBlock()), table.numTiles);
 }
 
 namespace {

@@ -169,6 +169,44 @@ TX_INLINE void forEachInGrid(int64_t count, Visit visit) {
     visit(position);
 }
 
+/// The sum of `value` over the earlier threads of the block.
+template <typename T>
+T sumBefore(T value, Shared<T> warpSums) {
+  int warp = getThread() / kWarpSize, lane = getThread() % kWarpSize;
+  T sum = value;
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    T earlier = readLane(sum, lane >= distance ? lane - distance : lane);
+    sum += lane >= distance ? earlier : 0;
+  }
+  syncBlock();
+  if (lane == kWarpSize - 1)
+    warpSums.set(warp, sum);
+  syncBlock();
+  for (int other = 0; other < warp; ++other)
+    sum += warpSums[other];
+  return sum - value;
+}
+
+/// For one block: replaces each of `size` counts by the sum of those before it,
+/// and appends their total. It uses the start of shared memory.
+template <typename T>
+TX_INLINE void replaceBySumsBefore(Global<T> counts, int64_t size) {
+  int64_t share = (size + getBlockSize() - 1) / getBlockSize();
+  int64_t begin = getThread() * share;
+  int64_t end = begin + share < size ? begin + share : size;
+  T own = 0;
+  for (int64_t at = begin; at < end; ++at)
+    own += counts[at];
+  T sum = sumBefore(own, Shared<T>{0});
+  for (int64_t at = begin; at < end; ++at) {
+    T count = counts[at];
+    counts.set(at, sum);
+    sum += count;
+  }
+  if (getThread() == getBlockSize() - 1)
+    counts.set(size, sum);
+}
+
 inline void atomicIncrement(uint32_t &slot) {
   __atomic_fetch_add(&slot, 1, __ATOMIC_RELAXED);
 }

@@ -19,11 +19,15 @@ LoopNest tx::getRow(const Scatter &scatter) {
   return row;
 }
 
-Condition tx::hasSharedRows(const Scatter &scatter) {
+Condition tx::hasSharedRows(const Scatter &scatter, unsigned numLoops) {
   LoopNest rest = getRow(scatter);
-  const Loop &row = rest.loops.back();
-  return (row.size == rest.countPoints()) &
-         ((row.strides[Scatter::Indices] == 0) | (row.size == 1));
+  Condition holds = true;
+  Index count = 1;
+  for (const Loop &loop : ArrayRef(rest.loops).take_back(numLoops)) {
+    holds = holds & (scatter.sharesTarget(loop) | (loop.size == 1));
+    count = count * loop.size;
+  }
+  return holds & (count == rest.countPoints());
 }
 
 Cursor tx::getOrigin(ImplicitLocOpBuilder &b, const LoopNest &nest) {
@@ -58,6 +62,35 @@ void tx::forEachTile(ImplicitLocOpBuilder &b, const LoopNest &nest,
                        emitAfter);
 }
 
+void tx::forEachTileOf(
+    TaskLauncher &launcher, PieceGroup &group,
+    function_ref<void(const Job &, const Tile &, const Condition &)> emitTile) {
+  ImplicitLocOpBuilder &b = launcher.b;
+  int64_t bytesPerPoint =
+      group.formula.getBytes(0) * group.formula.getNumOutputs();
+  Index numPoints = 0;
+  for (auto [job, runs] : llvm::zip_equal(group.jobs, group.conditions)) {
+    if (!runs.isTrue())
+      job.nest.loops.front().size =
+          select(runs, job.nest.loops.front().size, 0);
+    numPoints = numPoints + job.nest.countPoints();
+  }
+  Index isLarge = select(
+      numPoints >= launcher.tuning[Threshold::MinStreamedBytes] / bytesPerPoint,
+      1, 0);
+  for (Job &job : group.jobs)
+    job.set("is large", isLarge);
+  // Reads that hardware cannot foresee cost as much again.
+  launcher.runInBands(
+      group.jobs, bytesPerPoint * (group.formula.hasLookups() ? 2 : 1),
+      [&](Job &job) { group.enter(b, job); },
+      [&](Job &job, const Index &begin, const Index &end) {
+        forEachTile(b, job.nest, begin, end, [&](const Tile &tile) {
+          emitTile(job, tile, job.get("is large") != 0);
+        });
+      });
+}
+
 void tx::forEachPoint(ImplicitLocOpBuilder &b, const Cursor &start,
                       const Loop &loop, PointBody emitPoint) {
   emitFor(b, 0, loop.size, 1,
@@ -82,10 +115,11 @@ void tx::forEachIndependentPoint(TaskLauncher &launcher, const Cursor &start,
 }
 
 Shape tx::getDenseStrides(const Formula &formula) {
-  Shape strides;
-  for (unsigned access = 0; access < formula.getNumAccesses(); ++access)
-    strides.emplace_back(formula.isCounter(access) ? 1
-                                                   : formula.getBytes(access));
+  Shape strides(formula.getNumAccesses());
+  for (unsigned output = 0; output < formula.getNumOutputs(); ++output)
+    strides[output] = formula.getBytes(output);
+  for (unsigned access : formula.getSources())
+    strides[access] = formula.isCounter(access) ? 1 : formula.getBytes(access);
   return strides;
 }
 
@@ -107,9 +141,43 @@ void tx::specialize(ImplicitLocOpBuilder &b, const Loop &loop,
       [&] { specialize(b, loop, guesses.drop_front(), emit); });
 }
 
-void tx::assumeNotNegative(ImplicitLocOpBuilder &b, const Index &extent) {
-  if (!extent.isConstant())
-    LLVM::AssumeOp::create(b, (extent >= 0).materialize(b));
+void tx::gatherElements(ImplicitLocOpBuilder &b, const Formula &formula,
+                        const Tile &tile, PointBody startRow) {
+  // Most often, the indices alone move a gathered source.
+  Shape usual = getDenseStrides(formula);
+  for (unsigned access = 1; access < usual.size(); ++access) {
+    if (formula.isGathered(access))
+      usual[access] = 0;
+    else if (llvm::is_contained(formula.getIndexSources(), access))
+      usual[access] = formula.getBytes(access);
+  }
+  specialize(b, tile.columns, usual, [&](const Loop &columns) {
+    forEachPoint(b, tile.origin, tile.rows, [&](const Cursor &row) {
+      startRow(row);
+      forEachPoint(b, row, columns,
+                   [&](const Cursor &at) { formula.emitPoint(b, at); });
+    });
+  });
+}
+
+void tx::forEachUpdateOfRow(TaskLauncher &launcher, const Scatter &scatter,
+                            const Cursor &start, const Loop &row,
+                            function_ref<void(const Cursor &, Value)> emit) {
+  ImplicitLocOpBuilder &b = launcher.b;
+  auto emitOneByOne = [&] {
+    forEachPoint(b, start, row,
+                 [&](const Cursor &at) { emit(at, scatter.loadUpdate(at)); });
+  };
+  Condition keepsIndices = scatter.formula.keepsIndices(row);
+  if (keepsIndices.isFalse())
+    return emitOneByOne();
+  Located first = scatter.locateUpdate(start);
+  auto emitAtOnce = [&] {
+    forEachIndependentPoint(launcher, first.cursor, row, [&](const Cursor &at) {
+      emit(at, scatter.loadUpdate(Located{at}));
+    });
+  };
+  emitIf(b, keepsIndices & first.isValid(), emitAtOnce, emitOneByOne);
 }
 
 void tx::emitPrefetch(ImplicitLocOpBuilder &b, const Cursor &start,

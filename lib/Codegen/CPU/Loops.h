@@ -27,8 +27,8 @@ inline Index countBytes(const Scatter &scatter) {
 
 /// The loops that follow the axis, merged where they can be.
 LoopNest getRow(const Scatter &scatter);
-/// Whether those are one loop, along which the index stays.
-Condition hasSharedRows(const Scatter &scatter);
+/// Whether those are at most `numLoops` loops, along which the target stays.
+Condition hasSharedRows(const Scatter &scatter, unsigned numLoops = 1);
 
 Cursor getOrigin(ImplicitLocOpBuilder &b, const LoopNest &nest);
 
@@ -37,6 +37,12 @@ void forEachTile(ImplicitLocOpBuilder &b, const LoopNest &nest,
                  const Index &begin, const Index &end,
                  function_ref<void(const Tile &)> emitTile);
 
+/// Runs the jobs of `group` in bands, where their conditions hold. `emitTile`
+/// learns whether they write too much to stay in the cache.
+void forEachTileOf(
+    TaskLauncher &launcher, PieceGroup &group,
+    function_ref<void(const Job &, const Tile &, const Condition &)> emitTile);
+
 void forEachPoint(ImplicitLocOpBuilder &b, const Cursor &start,
                   const Loop &loop, PointBody emitPoint);
 /// For points of which none reads or writes what another writes. LLVM then
@@ -44,7 +50,8 @@ void forEachPoint(ImplicitLocOpBuilder &b, const Cursor &start,
 void forEachIndependentPoint(TaskLauncher &launcher, const Cursor &start,
                              const Loop &loop, PointBody emitPoint);
 
-/// The strides with which each access of `formula` takes element after element.
+/// The strides with which the outputs and sources of `formula` take element
+/// after element, and all else stays.
 Shape getDenseStrides(const Formula &formula);
 
 /// Emits `emit` once for each guess at the dynamic strides of `loop`, and once
@@ -52,8 +59,16 @@ Shape getDenseStrides(const Formula &formula);
 void specialize(ImplicitLocOpBuilder &b, const Loop &loop,
                 ArrayRef<Shape> guesses, function_ref<void(const Loop &)> emit);
 
-/// Lets LLVM check an index against `extent` with one comparison.
-void assumeNotNegative(ImplicitLocOpBuilder &b, const Index &extent);
+/// Runs `formula` at each point of `tile`, with that point's own indices.
+/// `startRow` comes before each row.
+void gatherElements(ImplicitLocOpBuilder &b, const Formula &formula,
+                    const Tile &tile, PointBody startRow);
+
+/// Calls `emit` with each update along `row`, which share their target. The
+/// indices of a gather are read only once where they stay too.
+void forEachUpdateOfRow(TaskLauncher &launcher, const Scatter &scatter,
+                        const Cursor &start, const Loop &row,
+                        function_ref<void(const Cursor &, Value)> emit);
 
 /// Asks for the `bytes` from `access` on, which will soon be needed.
 void emitPrefetch(ImplicitLocOpBuilder &b, const Cursor &start, unsigned access,

@@ -32,7 +32,8 @@ public:
       : launcher(launcher), b(launcher.b), scatter(scatter), chains(chains),
         line(line), along(job.getLoop("along")), row(job.getLoop("row")),
         first(first), end(end) {
-    row.strides[Scatter::Indices] = 0;
+    for (unsigned access : scatter.indexer.getIndexSources())
+      row.strides[access] = 0;
     row.strides[chains.sums] = scatter.getSumBytes();
   }
 
@@ -68,7 +69,7 @@ private:
   void atOwnSlot(const Index &position, PointBody emitAtSlot) const {
     Cursor update = line.advance(along, position);
     // Whoever has the nearest slot reports a bad index.
-    Index slot = min(max(scatter.wrapIndex(scatter.loadIndex(update)), 0),
+    Index slot = min(max(scatter.loadTarget(update).slot, 0),
                      scatter.getSlots().size - 1);
     emitIf(b, (slot >= first) & (slot < end),
            [&] { scatter.atSlot(update, emitAtSlot); });
@@ -110,14 +111,16 @@ private:
       Cursor update = start.advance(along, Index(b, carried[0]));
       Index next = load(update, chains.links);
       emitIf(b, next != kEnd, [&] {
+        Cursor ahead = scatter.locateUpdate(start.advance(along, next)).cursor;
         for (unsigned access : scatter.formula.getSources())
           if (!scatter.formula.isCounter(access))
-            prefetch(start.advance(along, next), access);
+            prefetch(ahead, access);
       });
-      forEachIndependentPoint(launcher, update, columns, [&](const Cursor &at) {
-        Value sum = loadSum(at);
-        at.store(chains.sums, scatter.emitCombine(sum, scatter.loadUpdate(at)));
-      });
+      forEachUpdateOfRow(launcher, scatter, update, columns,
+                         [&](const Cursor &at, Value bits) {
+                           at.store(chains.sums,
+                                    scatter.emitCombine(loadSum(at), bits));
+                         });
       return materialize(b, Shape{next, Index(b, carried[1]) + 1});
     };
     Index count(
@@ -182,7 +185,7 @@ struct ScatterByChain : Schedule {
   Condition isLegal() override {
     if (scatter.op.getCombiner().empty())
       return false;
-    return hasSharedRows(scatter) & (scatter.slots.size > 0);
+    return hasSharedRows(scatter);
   }
 
   Condition pays() override {

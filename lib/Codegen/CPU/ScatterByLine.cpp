@@ -74,7 +74,7 @@ static void runLines(TaskLauncher &launcher, Scatter scatter) {
 
   auto emitTasks = [&](Job &loaded, const Index &begin, const Index &end) {
     scatter.enter(loaded);
-    assumeNotNegative(b, scatter.getSlots().size);
+
     const LoopNest &nest = loaded.nest;
     Index each = loaded.get("lines per task");
     Condition isSideBySide = areSideBySide(scatter, nest.loops.back());

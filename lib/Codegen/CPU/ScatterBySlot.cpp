@@ -17,12 +17,15 @@ using namespace mlir::tx;
 
 /// The indices that are read at a time.
 static constexpr int64_t kBatch = 1024;
+static constexpr int64_t kMaxPrefetchedRows = 8;
 
 namespace {
 /// One thread's part of a line.
 struct Part {
   Cursor line;
-  Loop along, row;
+  Loop along;
+  /// An update may be several rows that do not merge.
+  Loop rows, row;
   /// The first and the last part also own the bad indices on their side.
   Index firstSlot, lastSlot;
 };
@@ -50,9 +53,7 @@ public:
 
 private:
   /// Unchecked.
-  Index loadSlot(const Cursor &at) const {
-    return scatter.wrapIndex(scatter.loadIndex(at));
-  }
+  Index loadSlot(const Cursor &at) const { return scatter.loadTarget(at).slot; }
 
   /// Lists the part's updates among `[begin, end)`, and counts them.
   Index listUpdates(const Index &begin, const Index &end) const {
@@ -74,12 +75,17 @@ private:
   /// A prefetch is only a hint, so a bad index does no harm.
   void prefetch(const Cursor &update) const {
     Index slot = loadSlot(update);
-    Cursor at = update.advance(scatter.getSlots(), slot)
+    Cursor at = scatter.seekSlot(scatter.locateUpdate(update).cursor, slot)
                     .advance(scatter.getEntries(), slot);
+    int64_t most = launcher.tuning[Threshold::BySlotPrefetchBytes];
     auto prefetchRow = [&](unsigned access) {
-      Index bytes = part.row.size * part.row.strides[access];
-      emitPrefetch(b, at, access,
-                   min(bytes, launcher.tuning[Threshold::BySlotPrefetchBytes]));
+      // Hardware foresees the rest of a row, but not where the next one starts.
+      Loop rows = part.rows;
+      rows.size = min(rows.size, kMaxPrefetchedRows);
+      forEachPoint(b, at, rows, [&](const Cursor &row) {
+        emitPrefetch(b, row, access,
+                     min(part.row.size * part.row.strides[access], most));
+      });
     };
     prefetchRow(sums);
     for (unsigned access : scatter.formula.getSources())
@@ -99,15 +105,25 @@ private:
     });
   }
 
-  void forEachElement(const Cursor &slot, PointBody emitElement) const {
+  void
+  forEachRow(const Cursor &slot,
+             function_ref<void(const Cursor &, const Loop &)> emitRow) const {
     Loop row = part.row;
     // Only what the elements use is worth a guess.
-    row.strides[Scatter::Indices] = 0;
+    for (unsigned access : scatter.indexer.getIndexSources())
+      row.strides[access] = 0;
     Shape dense = getDenseStrides(scatter.formula);
     dense.resize(row.strides.size());
     dense[sums] = scatter.getSumBytes();
     specialize(b, row, dense, [&](const Loop &loop) {
-      forEachIndependentPoint(launcher, slot, loop, emitElement);
+      forEachPoint(b, slot, part.rows,
+                   [&](const Cursor &start) { emitRow(start, loop); });
+    });
+  }
+
+  void forEachElement(const Cursor &slot, PointBody emitElement) const {
+    forEachRow(slot, [&](const Cursor &start, const Loop &row) {
+      forEachIndependentPoint(launcher, start, row, emitElement);
     });
   }
 
@@ -131,11 +147,13 @@ private:
         at.store(sums, scatter.loadStart(at));
       });
     });
-    forEachElement(slot, [&](const Cursor &at) {
-      Value bits = scatter.loadUpdate(at);
+    auto combine = [&](const Cursor &at, Value bits) {
       if (!scatter.op.getCombiner().empty())
         bits = scatter.emitCombine(at.load(sums, scatter.getSumBits()), bits);
       at.store(sums, bits);
+    };
+    forEachRow(slot, [&](const Cursor &start, const Loop &row) {
+      forEachUpdateOfRow(launcher, scatter, start, row, combine);
     });
   }
 
@@ -189,7 +207,8 @@ static void runParts(TaskLauncher &launcher, Scatter scatter) {
         scatter.addSlotTable(scatter.getSumBytes(), scatter.getSizes());
 
   LoopNest lines = scatter.nest;
-  Loop along = lines.loops[axis], row = getRow(scatter).loops.back();
+  LoopNest rest = getRow(scatter);
+  Loop along = lines.loops[axis], row = rest.loops.back();
   lines.loops.truncate(axis);
   Index numLines = lines.countPoints();
   Index numParts =
@@ -201,6 +220,7 @@ static void runParts(TaskLauncher &launcher, Scatter scatter) {
                           launcher.tuning[Threshold::BySlotColumnBytes];
   Job job = scatter.getJob(lines);
   job.setLoops("along", along);
+  job.setLoops("rows", rest.loops.end()[-2]);
   job.setLoops("row", row);
   job.set("parts", numParts);
   job.set("most parts of a row", maxColumnParts);
@@ -212,10 +232,11 @@ static void runParts(TaskLauncher &launcher, Scatter scatter) {
     emitFor(b, begin, end, 1, [&](const Index &task) {
       Cursor line =
           getOrigin(b, loaded.nest).seek(loaded.nest.loops, task / count);
-      SlotKernel(
-          launcher, scatter, tables,
-          getPart({line, loaded.getLoop("along"), loaded.getLoop("row"), 0, 0},
-                  scatter.getSlots().size, task % count, count, byColumns))
+      SlotKernel(launcher, scatter, tables,
+                 getPart({line, loaded.getLoop("along"), loaded.getLoop("rows"),
+                          loaded.getLoop("row"), 0, 0},
+                         scatter.getSlots().size, task % count, count,
+                         byColumns))
           .emit();
     });
   };
@@ -228,10 +249,10 @@ struct ScatterBySlot : Schedule {
   ScatterBySlot(TaskLauncher &launcher, const Scatter &scatter)
       : launcher(launcher), scatter(scatter) {}
 
-  Condition isLegal() override { return hasSharedRows(scatter); }
+  Condition isLegal() override { return hasSharedRows(scatter, 2); }
 
   Condition pays() override {
-    return getRow(scatter).countPoints() >=
+    return getRow(scatter).loops.back().size >=
            launcher.tuning[Threshold::BySlotMinWidth];
   }
 

@@ -66,6 +66,8 @@ public:
     Cursor start = line.advance(along, begin);
     Index numBatched = part.size & -kBatchSize;
     Shape dense = getDenseStrides(scatter.formula);
+    for (unsigned access : scatter.indexer.getIndexSources())
+      dense[access] = scatter.indexer.getBytes(access);
     // The bins stand in for the destination.
     part.strides[Scatter::Dest] = dense[Scatter::Dest];
     specialize(b, part, dense, [&](const Loop &loop) {
@@ -93,7 +95,7 @@ public:
       }
       return {sum, count.materialize(b)};
     };
-    Cursor dest = line.advance(scatter.getSlots(), slot);
+    Cursor dest = scatter.seekSlot(line, slot);
     Values merged = emitFold(
         b, 0, numParts, 1,
         Values{toValue(scatter.loadStart(dest)), Index(0).materialize(b)},
@@ -157,9 +159,10 @@ private:
     return bin.shift(Sum, turn % countSums() * getValueBytes(scatter));
   }
   void emitUpdate(const Cursor &bins, const Cursor &at, int64_t turn) const {
-    auto [slot, isValid] = scatter.checkIndex(scatter.loadIndex(at));
-    Cursor bin = atSum(bins.advance(getSlots(), slot), turn);
-    emitIf(b, isValid, [&] {
+    Scatter::Target target = scatter.loadTarget(at);
+    scatter.report(target);
+    Cursor bin = atSum(bins.advance(getSlots(), target.slot), turn);
+    emitIf(b, target.isValid, [&] {
       bin.store(Sum, combine(loadSum(bin), toValue(scatter.loadUpdate(at))));
       if (!isPlainSum())
         bin.store(Count, toWord(b, hasFinish() ? loadCount(bin) + 1 : 1));
@@ -204,7 +207,7 @@ static void runParts(TaskLauncher &launcher, Scatter scatter,
 
   auto enter = [&](Job &loaded) {
     scatter.enter(loaded);
-    assumeNotNegative(b, scatter.getSlots().size);
+
     return Bins(b, scatter, loaded.get("bins"), loaded.get("parts"));
   };
   auto getLine = [&](const Job &loaded, const Index &number) {

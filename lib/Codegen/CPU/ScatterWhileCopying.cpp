@@ -24,7 +24,7 @@ static void copyAndScatter(TaskLauncher &launcher, Scatter &scatter,
 
   auto emitTasks = [&](Job &loaded, const Index &begin, const Index &end) {
     scatter.enter(loaded);
-    assumeNotNegative(b, scatter.getSlots().size);
+
     const LoopNest &lines = loaded.nest;
     Index each = loaded.get("lines per task");
     Index lineBytes = scatter.getSlots().size * scatter.getElementBytes();

@@ -255,7 +255,7 @@ private:
   Values loadRuns(unsigned access, int64_t lanes) {
     auto type = VectorType::get(lanes, formula.getBits(access));
     auto loadFirst = [&](const Cursor &at) {
-      return formula.loadSource(b, at, access);
+      return formula.loadSource(b, Located{at}, access);
     };
     Condition isFixed = plan.row.strides[access] == 0;
     if (formula.isCounter(access) || isFixed.isTrue())
@@ -351,6 +351,10 @@ static Work planRows(Launcher &launcher, PieceGroup &group) {
 namespace {
 struct AssembleRows : JobSchedule {
   explicit AssembleRows(Launcher &launcher) : launcher(launcher) {}
+
+  Condition isLegal(const PieceGroup &group, const Job &) override {
+    return !group.formula.hasLookups();
+  }
 
   void emit(MutableArrayRef<PieceGroup> groups) override {
     SmallVector<Work, 0> works;

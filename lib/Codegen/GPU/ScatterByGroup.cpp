@@ -98,8 +98,10 @@ private:
       Index noKey = loaded.get("keys");
       keyed.enter(loaded);
       launcher.atPoint(loaded.nest, share, [&](const Cursor &at) {
-        auto [slot, isValid] = keyed.checkIndex(keyed.loadIndex(at));
-        Index key = select(isValid, at.getNumber(firstKey) + slot, noKey);
+        Scatter::Target target = keyed.loadTarget(at);
+        keyed.report(target);
+        Index key =
+            select(target.isValid, at.getNumber(firstKey) + target.slot, noKey);
         at.store(entry, toWord(b, key << 32 | at.getNumber(position)));
       });
     };
@@ -290,7 +292,7 @@ private:
     emitIf(b, begin < end, [&] {
       std::pair<Cursor, Index> found = findLine(at, loadKey(begin));
       const Cursor &line = found.first;
-      Cursor slot = line.advance(scatter.getSlots(), found.second);
+      Cursor slot = scatter.seekSlot(line, found.second);
       Value sum = scatter.loadStart(slot);
       if (isOrdered)
         sum = fold(sum, end - begin, [&](const Index &part) {

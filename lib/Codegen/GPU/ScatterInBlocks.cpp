@@ -81,8 +81,7 @@ public:
   }
 
   Condition isLegal() override {
-    return (scatter.slots.size > 0) &
-           (scatter.slots.size <= kMaxSharedBytes / cellBytes) &
+    return (scatter.slots.size <= kMaxSharedBytes / cellBytes) &
            (along.size <= INT32_MAX);
   }
 
@@ -262,20 +261,21 @@ private:
   }
 
   void takeUpdates(const Cursor &corner, ArrayRef<Item> items) {
-    Shape indices;
+    SmallVector<Scatter::Target, 0> targets;
     Values updates;
     for (const Item &item : items) {
       Cursor at =
           corner.advance(loops[0], item.line).advance(loops[1], item.trip);
-      indices.push_back(scatter.loadIndex(at));
+      targets.push_back(scatter.loadTarget(at));
       updates.push_back(assigns ? getWord(item.trip + 1)
                                 : scatter.loadUpdate(at));
     }
     for (size_t number = 0; number < items.size(); ++number) {
-      auto [slot, isValid] = scatter.checkIndex(indices[number]);
-      Index cell =
-          getCell(items[number].line, slot, thread & (kernel.numCopies - 1));
-      emitIf(b, items[number].exists & isValid,
+      const Scatter::Target &target = targets[number];
+      scatter.report(target);
+      Index cell = getCell(items[number].line, target.slot,
+                           thread & (kernel.numCopies - 1));
+      emitIf(b, items[number].exists & target.isValid,
              [&] { takeUpdate(cell, updates[number]); });
     }
   }
@@ -309,8 +309,7 @@ private:
   }
 
   Cursor atSlot(const Cursor &corner, const Item &item) const {
-    return corner.advance(loops[0], item.line)
-        .advance(scatter.getSlots(), item.trip);
+    return scatter.seekSlot(corner.advance(loops[0], item.line), item.trip);
   }
 
   /// Combines `count` cells. Each is a value and a count, both as words.
@@ -401,7 +400,7 @@ private:
         launcher.storeShared(getOffset(thread, part != 0), sum[part]);
       launcher.emitBarrier();
       emitIf(b, (warp == 0) & (slot == wanted), [&] {
-        Cursor at = line.advance(scatter.getSlots(), slot);
+        Cursor at = scatter.seekSlot(line, slot);
         Value start = scatter.loadStart(at);
         finish(at, start,
                combineCells(kNumWarps, [&](Index part, bool isCount) {

@@ -28,22 +28,23 @@ public:
     for (int64_t item = 0; item < kSize && !(numLeft <= item).isTrue();
          ++item) {
       Cursor at = line.advance(along, min(first + item, along.size - 1));
-      indices.push_back(scatter.loadIndex(at));
+      targets.push_back(scatter.loadTarget(at));
       updates.push_back(scatter.loadUpdate(at));
     }
   }
 
   void apply(ImplicitLocOpBuilder &b) const {
-    for (size_t item = 0; item < indices.size(); ++item) {
-      auto [number, isValid] = scatter.checkIndex(indices[item]);
-      Cursor slot = line.advance(scatter.getSlots(), number);
-      emitIf(b, isValid & (numLeft > static_cast<int64_t>(item)), [&] {
-        slot.store(
-            Scatter::Dest,
-            scatter.op.getCombiner().empty()
-                ? updates[item]
-                : scatter.emitCombine(scatter.loadStart(slot), updates[item]));
-      });
+    for (size_t item = 0; item < targets.size(); ++item) {
+      scatter.report(targets[item]);
+      Cursor slot = scatter.seekSlot(line, targets[item].slot);
+      emitIf(b, targets[item].isValid & (numLeft > static_cast<int64_t>(item)),
+             [&] {
+               slot.store(Scatter::Dest,
+                          scatter.op.getCombiner().empty()
+                              ? updates[item]
+                              : scatter.emitCombine(scatter.loadStart(slot),
+                                                    updates[item]));
+             });
     }
   }
 
@@ -51,7 +52,7 @@ private:
   const Scatter &scatter;
   Cursor line;
   Index numLeft;
-  Shape indices;
+  SmallVector<Scatter::Target, 0> targets;
   Values updates;
 };
 } // namespace

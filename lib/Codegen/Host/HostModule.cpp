@@ -104,6 +104,19 @@ Value HostModule::addMessage(ImplicitLocOpBuilder &b, const Twine &message) {
   return addString(b, (escaped + ": error: " + message).str());
 }
 
+void HostModule::connect(ImplicitLocOpBuilder &b, Formula &formula,
+                         txplan::Memory memory) {
+  formula.reportTo(
+      [&] {
+        return callForAddress(b, "txKernelStatus",
+                              toWord(b, toRuntime(memory)));
+      },
+      [&](txplan::SlotOp op) {
+        ImplicitLocOpBuilder atOp(op.getLoc(), b);
+        return toIndex(b, addMessage(atOp, *op.getMessage()));
+      });
+}
+
 LLVM::CallOp HostModule::callExternal(ImplicitLocOpBuilder &b, StringRef name,
                                       Type result, ValueRange arguments) {
   auto function = symbols.lookup<LLVM::LLVMFuncOp>(name);

@@ -7,6 +7,7 @@
 #ifndef TENSORX_LIB_CODEGEN_HOST_HOSTMODULE_H
 #define TENSORX_LIB_CODEGEN_HOST_HOSTMODULE_H
 
+#include "Codegen/Kernel/Formula.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "tensorx/Dialect/TxPlan/IR/Piece.h"
 #include "tensorx/RuntimeSupport.h"
@@ -42,6 +43,10 @@ public:
                          function_ref<Value()> emitAddress);
   /// A message in the format of txFail, which starts with `b`'s location.
   Value addMessage(ImplicitLocOpBuilder &b, const Twine &message);
+
+  /// Has `formula` record its bad indices where the runtime looks for them.
+  void connect(ImplicitLocOpBuilder &b, Formula &formula,
+               txplan::Memory memory);
 
   /// Declares `name` on first use.
   LLVM::CallOp callExternal(ImplicitLocOpBuilder &b, StringRef name,

@@ -14,39 +14,46 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-static Formula getFormula(txplan::ScatterOp op) {
-  Values buffers = {op.getDest()};
-  llvm::append_range(buffers, op.getSources());
-  Region *body = op.getUpdate().empty() ? nullptr : &op.getUpdate();
-  return {buffers, Scatter::FirstSource,
-          Formula::Output{body, llvm::to_vector(llvm::seq<unsigned>(
-                                    Scatter::FirstSource, buffers.size()))}};
+/// `body` takes the accesses `[begin, end)`.
+static Formula getFormula(ImplicitLocOpBuilder &b,
+                          ArrayRef<txplan::Source> accesses, Region &body,
+                          unsigned begin, unsigned end) {
+  return {b, accesses,
+          Formula::Output{body.empty() ? nullptr : &body,
+                          llvm::to_vector(llvm::seq(begin, end))}};
 }
 
 Scatter::Scatter(ImplicitLocOpBuilder &b, HostModule &host,
-                 txplan::ScatterOp op)
-    : op(op), nest(getLoopNest(b, getPiece(b, op), op.getDest())),
-      formula(getFormula(op)), b(b), host(host),
-      type(txplan::getBodyType(op.getDest().getType())),
+                 txplan::ScatterOp op, const Shape &sizes,
+                 ArrayRef<txplan::Source> accesses)
+    : op(op), nest(getLoopNest(b, sizes, accesses)),
+      indexer(getFormula(b, accesses, op.getSlots(), 1,
+                         1 + op.getNumIndexSources())),
+      formula(getFormula(b, accesses, op.getUpdate(),
+                         1 + op.getNumIndexSources(), accesses.size())),
+      b(b), host(host), type(txplan::getBodyType(op.getDest().getType())),
       sumType(op.getSumType()), memory(txplan::getMemory(op.getDest())),
+      slotExtents(ArrayRef(sizes).take_back(op.getNumSlotLoops())),
       captures({&op.getCombiner(), &op.getFinish(), &op.getWiden(),
                 &op.getNarrow()}) {
+  flatSlots =
+      FlatLoop(nest, sizes.size() - slotExtents.size(), slotExtents.size());
   slots = nest.takeLoop(nest.loops.size() - 1);
+  flatAxis = FlatLoop(nest, op.getAxis(), op.getNumAxes());
   entries = {0, Shape(nest.bases.size())};
+  if (!flatAxis.isEven())
+    position = addPosition();
 }
 
 void Scatter::lower(ImplicitLocOpBuilder &b, HostModule &host,
                     txplan::ScatterOp op, function_ref<void(Scatter &)> emit) {
-  Scatter scatter(b, host, op);
-  emitIf(b, scatter.nest.countPoints() > 0, [&] {
-    scatter.status = host.callForAddress(b, "txKernelStatus",
-                                         toWord(b, toRuntime(scatter.memory)));
-    scatter.message =
-        toIndex(b, host.addMessage(
-                       b, Twine("put_along_axis: index ") +
-                              (scatter.hasUnsignedIndices() ? "{0:u}" : "{0}") +
-                              " is out of range for axis " +
-                              Twine(op.getAxis()) + " of extent {1} (C5)"));
+  txplan::Piece piece = getPiece(b, op);
+  piece.sources.insert(piece.sources.begin(), {op.getDest(), piece.dest});
+  Scatter scatter(b, host, op, piece.sizes, piece.sources);
+  // With no slots, a guard has failed, unless bad indices are skipped.
+  emitIf(b, (scatter.nest.countPoints() > 0) & (scatter.slots.size > 0), [&] {
+    host.connect(b, scatter.indexer, scatter.memory);
+    host.connect(b, scatter.formula, scatter.memory);
     emit(scatter);
   });
 }
@@ -129,7 +136,7 @@ Shape Scatter::getDistinctSizes() const {
   Shape sizes = getSizes();
   for (auto [dim, loop] : llvm::enumerate(nest.loops))
     if (dim != op.getAxis())
-      sizes[dim] = select(loop.strides[Indices] == 0, 1, loop.size);
+      sizes[dim] = select(sharesTarget(loop), 1, loop.size);
   return sizes;
 }
 
@@ -137,10 +144,14 @@ Condition Scatter::hasAlignedRuns(int64_t count) const {
   const Loop &row = nest.loops.back();
   if (op.getAxis() + 1 == nest.loops.size())
     return false;
-  Condition holds = (row.strides[Indices] == 0) & (row.size % count == 0);
+  Condition holds =
+      sharesTarget(row) & formula.keepsIndices(row) & (row.size % count == 0);
+  Shape words = formula.pack(b);
   auto requireRuns = [&](unsigned access) {
     int64_t bytes = formula.getBytes(access);
-    Index skew = nest.getMisalignment(access) | slots.strides[access];
+    Index skew = nest.getMisalignment(access) | slots.strides[access] |
+                 flatSlots.getSkew(access) | flatAxis.getSkew(access) |
+                 formula.getLookupSkew(words, access);
     holds =
         holds & (row.strides[access] == bytes) & (skew % (count * bytes) == 0);
   };
@@ -156,8 +167,8 @@ Condition Scatter::hasAlignedRuns(int64_t count) const {
 
 void Scatter::takeRuns(int64_t count) {
   lanes = count;
-  for (unsigned access : formula.getSources())
-    isFixed.push_back(nest.loops.back().strides[access].is(0));
+  for (const Index &stride : nest.loops.back().strides)
+    isFixed.push_back(stride.is(0));
   nest.loops.back() = nest.loops.back().coarsen(count);
 }
 
@@ -177,8 +188,10 @@ Job Scatter::getJob(LoopNest points) const {
   Job job = {points};
   job.set("combiner captures", captures.pack(b));
   job.set("update captures", formula.pack(b));
-  job.set("status", status);
-  job.set("message", message);
+  job.set("index captures", indexer.pack(b));
+  job.set("slot seams", flatSlots.pack());
+  job.set("axis seams", flatAxis.pack());
+  job.set("slot extents", ArrayRef(slotExtents).drop_front());
   job.setLoops("slots", slots);
   job.setLoops("table entries", entries);
   return job;
@@ -202,21 +215,12 @@ Job Scatter::getJobByUpdate(const Shape &sizes) const {
 void Scatter::enter(const Job &job) {
   kernel.slots = job.getLoop("slots");
   kernel.entries = job.getLoop("table entries");
-  kernel.status = job.get("status");
-  kernel.message = job.get("message");
+  kernel.flatSlots = flatSlots.unpack(job.getAll("slot seams"));
+  kernel.flatAxis = flatAxis.unpack(job.getAll("axis seams"));
+  kernel.slotExtents = Shape(job.getAll("slot extents"));
+  indexer.enter(b, job.getAll("index captures"));
   kernel.captured = captures.unpack(b, job.getAll("combiner captures"));
   formula.enter(b, job.getAll("update captures"));
-}
-
-/// Writes `word` if memory holds 0, and returns what it held.
-static Index claim(ImplicitLocOpBuilder &b, Value pointer, const Index &word,
-                   txplan::Memory memory) {
-  Value zero = toWord(b, 0);
-  auto swap = LLVM::AtomicCmpXchgOp::create(
-      b, pointer, zero, toWord(b, word), LLVM::AtomicOrdering::monotonic,
-      LLVM::AtomicOrdering::monotonic,
-      memory == txplan::Memory::Device ? "device" : "");
-  return toIndex(b, LLVM::ExtractValueOp::create(b, swap, 0));
 }
 
 /// Probes from the slot's hash until it finds or claims an entry for it.
@@ -245,59 +249,57 @@ Index Scatter::findEntry(const Cursor &line, const Index &slot) const {
   return {b, emitWhile(b, first.materialize(b), isTaken, emitNext)[0]};
 }
 
-void Scatter::recordBadIndex(const Index &index) const {
-  Value record = toPointer(b, kernel.status, memory);
-  Condition isFirst = claim(b, record, kernel.message, memory) == 0;
-  emitIf(b, isFirst, [&] {
-    constexpr int64_t kNumbers = offsetof(TxKernelStatus, numbers) / 8;
-    storeWord(b, record, kNumbers, index);
-    storeWord(b, record, kNumbers + 1, kernel.slots.size);
-  });
+Cursor Scatter::seekSources(const Cursor &cursor) const {
+  return position
+             ? kernel.flatAxis.correct(b, cursor, cursor.getNumber(*position))
+             : cursor;
 }
 
-bool Scatter::hasUnsignedIndices() const {
-  return getElementTypeOrSelf(op.getSources().front()).isUnsignedInteger();
+Cursor Scatter::seekSlot(const Cursor &line, const Index &slot) const {
+  return kernel.flatSlots.correct(b, line.advance(kernel.slots, slot), slot);
 }
 
-Index Scatter::loadIndex(const Cursor &cursor) const {
-  Value bits = cursor.load(Indices, formula.getBits(Indices));
-  return toIndex(b,
-                 hasUnsignedIndices() ? resize(b, bits, b.getI64Type()) : bits);
+Scatter::Target Scatter::loadTarget(const Cursor &cursor) const {
+  Located indices = indexer.locate(b, seekSources(cursor));
+  SmallVector<Located::Entry, 1> found = indexer.getYielded(indices);
+  Target target = {found.front().slot, found.front().isValid, indices};
+  for (auto [entry, extent] :
+       llvm::zip_equal(llvm::drop_begin(found), kernel.slotExtents)) {
+    target.slot = target.slot * extent + entry.slot;
+    target.isValid = target.isValid & entry.isValid;
+  }
+  return target;
+}
+
+Located Scatter::locateUpdate(const Cursor &cursor) const {
+  return formula.locate(b, seekSources(cursor));
+}
+
+Value Scatter::loadUpdate(const Located &point) const {
+  if (lanes == 1)
+    return apply(op.getWiden(),
+                 formula.apply(b, formula.loadSources(b, point)));
+  Values runs(formula.getNumAccesses());
+  for (unsigned access : formula.getSources())
+    runs[access] =
+        formula.loadSource(b, point, access, isFixed[access] ? 1 : lanes);
+  return apply(op.getWiden(), formula.applyToLanes(b, runs, {}, lanes));
 }
 
 Value Scatter::loadUpdate(const Cursor &cursor) const {
-  if (lanes == 1)
-    return apply(op.getWiden(),
-                 formula.apply(b, formula.loadSources(b, cursor)));
-  Values sources(formula.getNumAccesses());
-  for (unsigned access : formula.getSources()) {
-    Type bits = formula.getBits(access);
-    sources[access] = cursor.load(access, isFixed[access - FirstSource]
-                                              ? bits
-                                              : VectorType::get(lanes, bits));
-  }
-  return apply(op.getWiden(), formula.applyToLanes(b, sources, {}, lanes));
-}
-
-Index Scatter::wrapIndex(const Index &index) const {
-  return hasUnsignedIndices()
-             ? index
-             : select(index < 0, index + kernel.slots.size, index);
-}
-
-std::pair<Index, Condition> Scatter::checkIndex(const Index &index) const {
-  Index slot = wrapIndex(index);
-  Condition isValid = (slot >= 0) & (slot < kernel.slots.size);
-  emitIf(b, !isValid, [&] { recordBadIndex(index); });
-  return {slot, isValid};
+  Located point = locateUpdate(cursor);
+  Value update = loadUpdate(point);
+  formula.report(b, point);
+  return update;
 }
 
 void Scatter::atSlot(const Cursor &cursor,
                      function_ref<void(const Cursor &)> action) const {
-  auto [slot, isValid] = checkIndex(loadIndex(cursor));
-  emitIf(b, isValid, [&, slot = slot] {
-    Index entry = findEntry(cursor, slot);
-    action(cursor.advance(kernel.slots, slot).advance(kernel.entries, entry));
+  Target target = loadTarget(cursor);
+  report(target);
+  emitIf(b, target.isValid, [&] {
+    Index entry = findEntry(cursor, target.slot);
+    action(seekSlot(cursor, target.slot).advance(kernel.entries, entry));
   });
 }
 
@@ -394,7 +396,7 @@ Scatter::getOwnerActions(const Tables &own) const {
 void Scatter::walkLine(const Cursor &line, const Loop &along,
                        ArrayRef<SlotAction> actions) const {
   for (const SlotAction &action : actions)
-    emitFor(b, 0, along.size, 1, [&](const Index &position) {
-      atSlot(line.advance(along, position), action);
+    emitFor(b, 0, along.size, 1, [&](const Index &trip) {
+      atSlot(line.advance(along, trip), action);
     });
 }

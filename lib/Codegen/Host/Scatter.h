@@ -9,6 +9,7 @@
 
 #include "Codegen/Host/ArgumentTable.h"
 #include "Codegen/Host/HostModule.h"
+#include "Codegen/Kernel/FlatLoop.h"
 #include "Codegen/Kernel/Formula.h"
 
 namespace mlir::tx {
@@ -17,8 +18,16 @@ namespace mlir::tx {
 /// along the axis: no other update can hit their slots.
 class Scatter {
 public:
-  /// The sources of `formula` follow, and then the tables.
-  enum Access : uint8_t { Dest, Indices, FirstSource };
+  /// The op's sources follow, and then counters and tables.
+  enum Access : uint8_t { Dest };
+
+  /// The slot of an update, numbered over all of the op's indices. It may be
+  /// any number unless it is valid.
+  struct Target {
+    Index slot;
+    Condition isValid;
+    Located indices;
+  };
 
   /// Emits one thing that an update does, given a cursor at its slot.
   using SlotAction = std::function<void(const Cursor &)>;
@@ -62,6 +71,10 @@ public:
   /// The same, with 1 for the loops along which lines share their indices.
   Shape getDistinctSizes() const;
 
+  /// Whether all trips of `loop` have the same target.
+  Condition sharesTarget(const Loop &loop) const {
+    return indexer.keepsIndices(loop);
+  }
   /// Whether the last loop falls into aligned runs of `count` elements that
   /// share their index.
   Condition hasAlignedRuns(int64_t count) const;
@@ -84,14 +97,17 @@ public:
   const Loop &getSlots() const { return kernel.slots; }
   /// The same for the tables, where these are not hashed.
   const Loop &getEntries() const { return kernel.entries; }
-  Index loadIndex(const Cursor &cursor) const;
-  /// As a sum.
+  /// Reports nothing.
+  Target loadTarget(const Cursor &cursor) const;
+  /// Records a bad index.
+  void report(const Target &target) const { indexer.report(b, target.indices); }
+  /// Moves the destination from the start of a line to `slot`.
+  Cursor seekSlot(const Cursor &line, const Index &slot) const;
+  /// Finds the elements that an update is computed from, and reports nothing.
+  Located locateUpdate(const Cursor &cursor) const;
+  /// These give a sum. The second locates the update, and reports.
+  Value loadUpdate(const Located &point) const;
   Value loadUpdate(const Cursor &cursor) const;
-  /// The slot that `index` stands for, if it is valid.
-  Index wrapIndex(const Index &index) const;
-  /// Also tells whether it is, and records a bad one.
-  std::pair<Index, Condition> checkIndex(const Index &index) const;
-
   /// Runs `action` at the slot of the update at `cursor`, or records a bad
   /// index.
   void atSlot(const Cursor &cursor,
@@ -125,17 +141,18 @@ public:
   mutable txplan::ScatterOp op;
   LoopNest nest;
   Loop slots;
-  /// Gives the update at a point.
-  Formula formula;
+  /// These give the target and the update at a point.
+  Formula indexer, formula;
 
 private:
-  Scatter(ImplicitLocOpBuilder &b, HostModule &host, txplan::ScatterOp op);
+  Scatter(ImplicitLocOpBuilder &b, HostModule &host, txplan::ScatterOp op,
+          const Shape &sizes, ArrayRef<txplan::Source> accesses);
 
   unsigned addTable(int64_t elementBytes, Shape extents,
                     const Index &numEntries);
   Index findEntry(const Cursor &line, const Index &slot) const;
-  void recordBadIndex(const Index &index) const;
-  bool hasUnsignedIndices() const;
+  /// Corrects the sources for the seams of the axis.
+  Cursor seekSources(const Cursor &cursor) const;
   /// Runs `body` on each lane of `operands`, and `rest`. An empty one gives the
   /// first.
   Value apply(Region &body, ArrayRef<Value> operands,
@@ -146,9 +163,13 @@ private:
   Type type, sumType;
   txplan::Memory memory;
   int64_t lanes = 1;
-  /// For runs: whether each source has one element for all lanes.
+  /// For runs: whether each access has one element for all lanes.
   SmallVector<bool> isFixed;
-  Index status, message;
+  /// The loops that became `slots` and the axis, and the extents of the former.
+  FlatLoop flatSlots, flatAxis;
+  Shape slotExtents;
+  /// Counts along the axis, if that has seams.
+  std::optional<unsigned> position;
   Shape tables;
   /// Like `slots`, for the tables. If the sizes differ, `keys` is the table
   /// that tells which slot has each entry.
@@ -159,7 +180,8 @@ private:
   /// The copies of these inside the current kernel.
   struct {
     Loop slots, entries;
-    Index status, message;
+    FlatLoop flatSlots, flatAxis;
+    Shape slotExtents;
     IRMapping captured;
   } kernel;
 };

@@ -113,12 +113,16 @@ private:
   void lowerAssembles(ArrayRef<txplan::AssembleOp> ops,
                       const Condition &isNeeded) {
     DenseMap<Operation *, Choice> left;
-    SmallVector<PieceGroup, 0> groups =
-        PieceGroup::collect(b, ops, [&](txplan::AssembleOp op) {
+    SmallVector<PieceGroup, 0> groups = PieceGroup::collect(
+        b, ops,
+        [&](txplan::AssembleOp op) {
           Choice choice = {op, isNeeded};
           choose<ForAssemble>(choice, op);
           left.try_emplace(op, choice.descend());
           return choice.isOpen;
+        },
+        [&](Formula &formula, txplan::Memory memory) {
+          emitter.host.connect(b, formula, memory);
         });
     SmallVector<SmallVector<Choice, 0>, 0> choices(groups.size());
     for (auto [group, ofGroup] : llvm::zip_equal(groups, choices))

@@ -126,7 +126,8 @@ std::optional<LineCopy> LineCopy::match(ImplicitLocOpBuilder &b,
   if (type.getRank() < 2 || !type.getLayout().isIdentity() ||
       !cast<MemRefType>(source.getType()).getLayout().isIdentity() ||
       piece.sizes.size() != size_t(type.getRank()) + 1 ||
-      op.getAxis() + 1 != uint64_t(type.getRank()))
+      op.getAxis() + 1 != uint64_t(type.getRank()) || op.getNumAxes() != 1 ||
+      op.getNumSlotLoops() != 1)
     return std::nullopt;
 
   LoopNest nest = getLoopNest(b, piece, op.getDest());

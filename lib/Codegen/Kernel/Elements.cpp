@@ -134,6 +134,16 @@ void tx::storeWord(ImplicitLocOpBuilder &b, Value pointer, const Index &word,
   LLVM::StoreOp::create(b, toWord(b, number), address, sizeof(int64_t));
 }
 
+Index tx::claim(ImplicitLocOpBuilder &b, Value pointer, const Index &word,
+                txplan::Memory memory) {
+  Value zero = toWord(b, 0);
+  auto swap = LLVM::AtomicCmpXchgOp::create(
+      b, pointer, zero, toWord(b, word), LLVM::AtomicOrdering::monotonic,
+      LLVM::AtomicOrdering::monotonic,
+      memory == txplan::Memory::Device ? "device" : "");
+  return toIndex(b, LLVM::ExtractValueOp::create(b, swap, 0));
+}
+
 Captures::Captures(ArrayRef<Region *> bodies) {
   for (Region *body : bodies)
     if (body)

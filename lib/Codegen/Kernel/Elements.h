@@ -39,6 +39,10 @@ Index loadWord(ImplicitLocOpBuilder &b, Value pointer, const Index &word);
 void storeWord(ImplicitLocOpBuilder &b, Value pointer, const Index &word,
                const Index &number);
 
+/// Atomically writes `word` if memory holds 0, and returns what it held.
+Index claim(ImplicitLocOpBuilder &b, Value pointer, const Index &word,
+            txplan::Memory memory);
+
 /// Carries the values that scalar bodies use from outside into a kernel.
 class Captures {
 public:

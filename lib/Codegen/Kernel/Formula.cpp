@@ -11,12 +11,56 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-Formula::Formula(ValueRange buffers, unsigned firstSource,
+SmallVector<Operation *, 0>
+tx::sliceBody(Region &body, DenseSet<Value> &needed,
+              function_ref<bool(Operation *)> isLeaf) {
+  SmallVector<Operation *, 0> slice;
+  for (Operation &op : llvm::reverse(body.front())) {
+    if (llvm::none_of(op.getResults(),
+                      [&](Value result) { return needed.contains(result); }))
+      continue;
+    slice.push_back(&op);
+    if (!isLeaf(&op))
+      needed.insert_range(op.getOperands());
+  }
+  std::reverse(slice.begin(), slice.end());
+  return slice;
+}
+
+Formula::Formula(ImplicitLocOpBuilder &b, ArrayRef<txplan::Source> accesses,
                  ArrayRef<Output> outputs)
-    : types(llvm::map_range(buffers.getTypes(), txplan::getBodyType)),
-      counters(llvm::map_range(buffers.getTypes(), llvm::IsaPred<IndexType>)),
-      firstSource(firstSource), outputs(outputs),
-      captures(llvm::map_to_vector(outputs, std::mem_fn(&Output::body))) {}
+    : outputs(outputs),
+      captures(llvm::map_to_vector(outputs, std::mem_fn(&Output::body))) {
+  for (const txplan::Source &access : accesses) {
+    types.push_back(txplan::getBodyType(access.buffer.getType()));
+    counters.push_back(access.buffer.getType().isIndex());
+    hostStrides.push_back(getLookupStrides(b, access));
+  }
+
+  SetVector<unsigned> used;
+  for (const Output &output : outputs) {
+    SmallVector<Operation *, 0> &ops = valueOps.emplace_back();
+    if (!output.body) {
+      used.insert_range(output.operands);
+      continue;
+    }
+    DenseSet<Value> needed = {output.body->front().back().getOperand(0)};
+    ops = sliceBody(*output.body, needed,
+                    llvm::IsaPred<txplan::ReadOp, txplan::SlotOp>);
+    for (Operation *op : ops)
+      if (auto read = dyn_cast<txplan::ReadOp>(op))
+        needed.insert(read.getSource());
+    for (auto [argument, access] :
+         llvm::zip_equal(output.body->getArguments(), output.operands))
+      if (needed.contains(argument))
+        used.insert(access);
+  }
+  sources.assign(used.begin(), used.end());
+  if (isMove() || (outputs.size() == 1 && valueOps[0].size() == 1 &&
+                   isa<txplan::ReadOp>(valueOps[0][0])))
+    moved = sources.front();
+  findLookups(b);
+}
 
 int64_t Formula::countOps() const {
   int64_t count = 0;
@@ -38,6 +82,10 @@ bool Formula::isEquivalent(const Formula &other) const {
     return getBits(0) == other.getBits(0);
   IRMapping twins;
   if (types != other.types || counters != other.counters ||
+      !llvm::equal(hostStrides, other.hostStrides,
+                   [](const Shape &own, const Shape &theirs) {
+                     return own.size() == theirs.size();
+                   }) ||
       !captures.match(other.captures, twins))
     return false;
   auto areTwins = [&](Value own, Value theirs) {
@@ -54,47 +102,100 @@ bool Formula::isEquivalent(const Formula &other) const {
       });
 }
 
-void Formula::enter(ImplicitLocOpBuilder &b, ArrayRef<Index> words) {
-  captured = captures.unpack(b, words);
+Shape Formula::pack(ImplicitLocOpBuilder &b) const {
+  Shape words;
+  for (const Shape &strides : hostStrides)
+    words.append(strides);
+  words.append(hostExtents);
+  words.append(hostMessages);
+  if (hasLookups())
+    words.push_back(hostStatus);
+  words.append(captures.pack(b));
+  return words;
 }
 
-Value Formula::loadSource(ImplicitLocOpBuilder &b, const Cursor &cursor,
-                          unsigned access) const {
-  return isCounter(access) ? toWord(b, cursor.getNumber(access))
-                           : cursor.load(access, getBits(access));
+Formula::Words Formula::unpack(ArrayRef<Index> words) const {
+  auto take = [&](size_t count) {
+    return Shape(
+        std::exchange(words, words.drop_front(count)).take_front(count));
+  };
+  Words found;
+  for (const Shape &strides : hostStrides)
+    found.strides.push_back(take(strides.size()));
+  found.extents = take(slots.size());
+  found.messages = take(slots.size());
+  if (hasLookups())
+    found.status = words.consume_front();
+  found.captures = take(words.size());
+  return found;
+}
+
+void Formula::enter(ImplicitLocOpBuilder &b, ArrayRef<Index> words) {
+  kernel = unpack(words);
+  captured = captures.unpack(b, kernel.captures);
+}
+
+Value Formula::loadSource(ImplicitLocOpBuilder &b, const Located &point,
+                          unsigned access, int64_t lanes) const {
+  if (isCounter(access))
+    return toWord(b, point.cursor.getNumber(access));
+  Type type = getBits(access);
+  if (lanes > 1)
+    type = VectorType::get(lanes, type);
+  return emitChoice(
+      b, point.hasElement(access),
+      [&] { return Values{point.cursor.load(access, type)}; },
+      [&] {
+        return Values{arith::ConstantOp::create(b, b.getZeroAttr(type))};
+      })[0];
+}
+
+Values Formula::loadSources(ImplicitLocOpBuilder &b,
+                            const Located &point) const {
+  Values bits(getNumAccesses());
+  for (unsigned access : sources)
+    bits[access] = loadSource(b, point, access);
+  return bits;
 }
 
 Values Formula::loadSources(ImplicitLocOpBuilder &b,
                             const Cursor &cursor) const {
-  Values sources(getNumAccesses());
-  for (unsigned access : getSources())
-    sources[access] = loadSource(b, cursor, access);
-  return sources;
+  Located point = locate(b, cursor);
+  Values bits = loadSources(b, point);
+  report(b, point);
+  return bits;
 }
 
-Values Formula::apply(ImplicitLocOpBuilder &b, ArrayRef<Value> sources) const {
+Values Formula::apply(ImplicitLocOpBuilder &b, ArrayRef<Value> bits) const {
+  if (moved)
+    return {bits[*moved]};
   Values results;
-  for (const Output &output : outputs) {
-    if (!output.body) {
-      results.push_back(sources[output.operands.front()]);
-      continue;
+  for (auto [output, ops] : llvm::zip_equal(outputs, valueOps)) {
+    IRMapping mapping = captured;
+    for (auto [argument, access] :
+         llvm::zip_equal(output.body->getArguments(), output.operands))
+      if (bits[access] && !isGathered(access))
+        mapping.map(argument, fromBits(b, bits[access], types[access]));
+    for (Operation *op : ops) {
+      if (auto read = dyn_cast<txplan::ReadOp>(op))
+        mapping.map(read.getResult(),
+                    fromBits(b, bits[getAccess(read)], read.getType()));
+      else
+        b.clone(*op, mapping);
     }
-    Values elements;
-    for (unsigned access : output.operands)
-      elements.push_back(fromBits(b, sources[access], types[access]));
     results.push_back(
-        toBits(b, txplan::inlineBody(b, *output.body, elements, captured)));
+        toBits(b, mapping.lookup(output.body->front().back().getOperand(0))));
   }
   return results;
 }
 
-Values Formula::applyToLanes(ImplicitLocOpBuilder &b, ArrayRef<Value> sources,
+Values Formula::applyToLanes(ImplicitLocOpBuilder &b, ArrayRef<Value> runs,
                              const Loop &row, int64_t lanes) const {
-  if (isMove() && isa<VectorType>(sources.back().getType()))
-    return {sources.back()};
+  if (moved && isa<VectorType>(runs[*moved].getType()))
+    return {runs[*moved]};
   SmallVector<Values> results(getNumOutputs());
   for (int64_t lane = 0; lane < lanes; ++lane) {
-    Values elements(sources);
+    Values elements(runs);
     for (unsigned access : getSources()) {
       Value &element = elements[access];
       if (isCounter(access))
@@ -113,6 +214,10 @@ Values Formula::applyToLanes(ImplicitLocOpBuilder &b, ArrayRef<Value> sources,
 
 void Formula::emitPoint(ImplicitLocOpBuilder &b, const Cursor &cursor) const {
   storeOutputs(cursor, apply(b, loadSources(b, cursor)));
+}
+
+void Formula::emitPoint(ImplicitLocOpBuilder &b, const Located &point) const {
+  storeOutputs(point.cursor, apply(b, loadSources(b, point)));
 }
 
 void Formula::storeOutputs(const Cursor &cursor, ArrayRef<Value> bits) const {

@@ -160,7 +160,7 @@ LoopNest tx::getLoopNest(ImplicitLocOpBuilder &b, const Shape &sizes,
   LoopNest nest;
   for (const Index &size : sizes)
     nest.loops.push_back({size, {}});
-  for (const auto &[buffer, window] : accesses) {
+  for (const auto &[buffer, window, lookups] : accesses) {
     StridedView view = {{b, buffer}, {}, {Index(1)}};
     int64_t unit = 1;
     if (auto type = dyn_cast<MemRefType>(buffer.getType())) {
@@ -177,6 +177,22 @@ LoopNest tx::getLoopNest(ImplicitLocOpBuilder &b, const Shape &sizes,
     nest.addAccess(view.address, strides);
   }
   return nest;
+}
+
+Shape tx::getLookupStrides(ImplicitLocOpBuilder &b,
+                           const txplan::Source &source) {
+  if (!source.isGathered())
+    return {};
+  StridedView view = getStridedView(b, source.buffer);
+  int64_t unit = getStorageBytes(getElementTypeOrSelf(source.buffer));
+  Shape strides;
+  for (const Shape &steps : source.lookups) {
+    Index stride = 0;
+    for (auto [step, elements] : llvm::zip_equal(steps, view.strides))
+      stride = stride + step * elements;
+    strides.push_back(stride * unit);
+  }
+  return strides;
 }
 
 //===----------------------------------------------------------------------===//

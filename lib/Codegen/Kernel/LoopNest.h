@@ -64,6 +64,9 @@ LoopNest getLoopNest(ImplicitLocOpBuilder &b, const Shape &sizes,
 LoopNest getLoopNest(ImplicitLocOpBuilder &b, const txplan::Piece &piece,
                      Value dest);
 
+/// The stride in bytes of each lookup of a gathered source.
+Shape getLookupStrides(ImplicitLocOpBuilder &b, const txplan::Source &source);
+
 /// One point of a nest. Bases and offsets stay apart, so that LLVM sees how
 /// pointers advance.
 class Cursor {
@@ -79,6 +82,7 @@ public:
   Cursor shift(unsigned access, const Index &bytes) const;
 
   Index getNumber(unsigned access) const;
+  txplan::Memory getMemory() const { return memory; }
   Value getPointer(unsigned access) const;
   /// On the device, an access is aligned to its size, or to 16 bytes.
   Value load(unsigned access, Type type) const;

@@ -19,7 +19,7 @@ static bool isSame(ArrayRef<Index> lhs, ArrayRef<Index> rhs) {
 }
 
 static bool isSame(const Source &lhs, const Source &rhs) {
-  return lhs.buffer == rhs.buffer &&
+  return lhs.buffer == rhs.buffer && !lhs.isGathered() && !rhs.isGathered() &&
          llvm::equal(lhs.window, rhs.window,
                      [](const Coordinate &one, const Coordinate &other) {
                        return one.start.isSameAs(other.start) &&
@@ -27,8 +27,12 @@ static bool isSame(const Source &lhs, const Source &rhs) {
                      });
 }
 
+static bool isPlainBody(const Piece &piece) {
+  return piece.body && piece.body->getOps<SlotOp>().empty();
+}
+
 static bool shareReads(const Piece &lhs, const Piece &rhs) {
-  if (lhs.isMove() || rhs.isMove() || !isSame(lhs.sizes, rhs.sizes))
+  if (!isPlainBody(lhs) || !isPlainBody(rhs) || !isSame(lhs.sizes, rhs.sizes))
     return false;
   return llvm::any_of(lhs.sources, [&](const Source &source) {
     return isa<MemRefType>(source.buffer.getType()) &&
@@ -58,8 +62,8 @@ static SmallVector<Pieces, 0> bundle(Pieces pieces) {
 }
 
 /// Appends the accesses of `pieces`, each distinct source only once.
-static Formula describe(ArrayRef<Piece> pieces, Value dest,
-                        SmallVectorImpl<Source> &accesses) {
+static Formula describe(ImplicitLocOpBuilder &b, ArrayRef<Piece> pieces,
+                        Value dest, SmallVectorImpl<Source> &accesses) {
   for (const Piece &piece : pieces)
     accesses.push_back({dest, piece.dest});
   SmallVector<Formula::Output> outputs;
@@ -74,8 +78,7 @@ static Formula describe(ArrayRef<Piece> pieces, Value dest,
         accesses.push_back(source);
     }
   }
-  return {llvm::map_to_vector(accesses, std::mem_fn(&Source::buffer)),
-          static_cast<unsigned>(pieces.size()), outputs};
+  return {b, accesses, outputs};
 }
 
 static bool isStrided(Value buffer) {
@@ -102,15 +105,17 @@ static bool mayBeTransposed(const Source &access) {
 
 SmallVector<PieceGroup, 0>
 PieceGroup::collect(ImplicitLocOpBuilder &b, ArrayRef<AssembleOp> ops,
-                    function_ref<Condition(AssembleOp)> isNeeded) {
+                    function_ref<Condition(AssembleOp)> isNeeded,
+                    function_ref<void(Formula &, Memory)> connect) {
   SmallVector<PieceGroup, 0> groups;
   for (AssembleOp op : ops) {
-    Condition runs = isNeeded ? isNeeded(op) : true;
+    Condition runs = isNeeded(op);
     if (runs.isFalse())
       continue;
     for (const Pieces &pieces : bundle(getPieces(b, op))) {
       SmallVector<Source, 2> accesses;
-      Formula formula = describe(pieces, op.getDest(), accesses);
+      Formula formula = describe(b, pieces, op.getDest(), accesses);
+      connect(formula, getMemory(op.getDest()));
       Shape sizes = pieces.front().sizes;
       if (!runs.isTrue())
         sizes.front() = select(runs, sizes.front(), 0);
@@ -161,7 +166,7 @@ void PieceGroup::arrange(LoopNest &nest) const {
 
 void PieceGroup::unify() {
   isArranged =
-      jobs.size() <= kMaxArrangedOnHost ||
+      jobs.size() <= kMaxArrangedOnHost || formula.hasLookups() ||
       llvm::all_of(jobs, [](const Job &job) { return job.nest.isStatic(); });
   size_t numLoops = 0;
   for (Job &job : jobs) {
@@ -179,8 +184,17 @@ void PieceGroup::enter(ImplicitLocOpBuilder &b, Job &job) {
   formula.enter(b, job.getAll("captures"));
 }
 
+Condition PieceGroup::hasDenseLine(const Job &job) const {
+  std::optional<Formula::Line> line = getLine(job);
+  if (!line)
+    return false;
+  return (line->stride == formula.getBytes(line->access)) &
+         (job.nest.loops.back().strides[line->access] == 0);
+}
+
 std::optional<unsigned> PieceGroup::findTransposedSource() const {
-  if (mayTranspose && isArranged && formula.getNumOutputs() == 1)
+  if (mayTranspose && isArranged && !formula.hasLookups() &&
+      formula.getNumOutputs() == 1)
     for (unsigned access : formula.getSources())
       if (!formula.isCounter(access))
         return access;

@@ -16,10 +16,12 @@ namespace mlir::tx {
 /// that read the same elements become one job with several outputs.
 class PieceGroup {
 public:
-  /// `isNeeded` may leave out the work of an op, at run time too.
+  /// `isNeeded` may leave out the work of an op, at run time too. `connect`
+  /// tells a formula where to report.
   static SmallVector<PieceGroup, 0>
   collect(ImplicitLocOpBuilder &b, ArrayRef<txplan::AssembleOp> ops,
-          function_ref<Condition(txplan::AssembleOp)> isNeeded = {});
+          function_ref<Condition(txplan::AssembleOp)> isNeeded,
+          function_ref<void(Formula &, txplan::Memory)> connect);
 
   /// The jobs for which `takes` may hold, each with that as its condition.
   PieceGroup take(ArrayRef<Condition> takes) const;
@@ -28,6 +30,12 @@ public:
   /// the formula captures.
   void enter(ImplicitLocOpBuilder &b, Job &job);
 
+  /// Of `job`, if its formula has one.
+  std::optional<Formula::Line> getLine(const Job &job) const {
+    return formula.getLine(job.getAll("captures"));
+  }
+  /// Whether that line is contiguous, and the same for all of a row.
+  Condition hasDenseLine(const Job &job) const;
   /// The source whose order decides whether a job is a transposition, if any
   /// job may be one.
   std::optional<unsigned> findTransposedSource() const;

@@ -6,6 +6,7 @@
 
 #include "Codegen/Kernel/Reducer.h"
 
+#include "Codegen/Kernel/Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "tensorx/Dialect/TxPlan/IR/Piece.h"
@@ -16,12 +17,12 @@ using namespace mlir::tx;
 /// Half precision would soon be too coarse to take another update. A minimum or
 /// a maximum does not round, and a slot with one update rounds only once
 /// anyway.
-static Type chooseSumType(PutAlongAxisOp op, Type element) {
-  bool rounds = op.getReduce() == Reduction::Mean ||
-                (!op.getUniqueIndices() && (op.getReduce() == Reduction::Add ||
-                                            op.getReduce() == Reduction::Mul));
+static Type chooseSumType(const UpdateRule &rule, Type element) {
+  bool rounds = rule.reduce == Reduction::Mean ||
+                (!rule.uniqueIndices && (rule.reduce == Reduction::Add ||
+                                         rule.reduce == Reduction::Mul));
   return rounds && (element.isF16() || element.isBF16())
-             ? Float32Type::get(op.getContext())
+             ? Float32Type::get(element.getContext())
              : element;
 }
 
@@ -29,10 +30,10 @@ static const llvm::fltSemantics &getSemantics(Type type) {
   return cast<FloatType>(type).getFloatSemantics();
 }
 
-Reducer::Reducer(ImplicitLocOpBuilder &b, PutAlongAxisOp op)
-    : b(b), op(op), elementType(txplan::getBodyType(op.getType())),
-      type(chooseSumType(op, elementType)), isFloat(isa<FloatType>(type)),
-      isUnsigned(op.getType().getElementType().isUnsignedInteger()) {}
+Reducer::Reducer(ImplicitLocOpBuilder &b, Type element, const UpdateRule &rule)
+    : b(b), rule(rule), elementType(txplan::getBodyType(element)),
+      type(chooseSumType(rule, elementType)), isFloat(isa<FloatType>(type)),
+      isUnsigned(element.isUnsignedInteger()) {}
 
 template <typename OpT>
 Value Reducer::convert(Value value, Type to) const {
@@ -52,7 +53,7 @@ Value Reducer::emit(ValueRange operands) const {
 /// integers, where no optimizer takes one NaN for another.
 Value Reducer::settleNaN(Value value) const {
   using namespace arith;
-  if (!op.getDeterministic())
+  if (!rule.deterministic)
     return value;
   Type own = value.getType();
   Type bits = b.getIntegerType(own.getIntOrFloatBitWidth());
@@ -88,10 +89,10 @@ Value Reducer::addComplex(Value lhs, Value rhs) const {
 TypedAttr Reducer::getIdentity() const {
   if (auto pair = dyn_cast<ComplexType>(type))
     return complex::NumberAttr::get(pair, -0.0, -0.0);
-  bool isMin = op.getReduce() == Reduction::Min;
-  if (op.getReduce() == Reduction::Mul)
+  bool isMin = rule.reduce == Reduction::Min;
+  if (rule.reduce == Reduction::Mul)
     return b.getOneAttr(type);
-  if (!isMin && op.getReduce() != Reduction::Max)
+  if (!isMin && rule.reduce != Reduction::Max)
     return isFloat ? b.getFloatAttr(type, -0.0) : b.getZeroAttr(type);
   if (isFloat)
     return b.getFloatAttr(type, APFloat::getInf(getSemantics(type), !isMin));
@@ -105,7 +106,7 @@ Value Reducer::combine(ValueRange operands) const {
   using namespace arith;
   if (isa<ComplexType>(type))
     return addComplex(operands[0], operands[1]);
-  switch (op.getReduce()) {
+  switch (rule.reduce) {
   case Reduction::Mul:
     return emit<MulFOp, MulIOp, MulIOp>(operands);
   case Reduction::Min:
@@ -119,7 +120,7 @@ Value Reducer::combine(ValueRange operands) const {
 
 Value Reducer::divide(Value sum, Value numUpdates) const {
   using namespace arith;
-  Index count = Index(b, numUpdates) + (op.getIncludeSelf() ? 1 : 0);
+  Index count = Index(b, numUpdates) + (rule.includeSelf ? 1 : 0);
   Value divisor = IndexCastOp::create(b, b.getI64Type(), count.materialize(b));
   if (isFloat) {
     Type wide = b.getF64Type();
@@ -133,4 +134,14 @@ Value Reducer::divide(Value sum, Value numUpdates) const {
         type);
   Value dividend = convert<ExtSIOp>(sum, b.getI64Type());
   return convert<TruncIOp>(FloorDivSIOp::create(b, dividend, divisor), type);
+}
+
+Value Reducer::updateOnce(Value old, Value update) const {
+  if (rule.reduce == Reduction::Assign)
+    return update;
+  Value start = rule.includeSelf ? widen(old) : emitConstant(b, getIdentity());
+  Value sum = combine({start, widen(update)});
+  if (rule.reduce == Reduction::Mean)
+    sum = divide(sum, Index(1).materialize(b));
+  return narrow(sum);
 }

@@ -15,7 +15,7 @@ namespace mlir::tx {
 /// signless scalars, also for unsigned types.
 class Reducer {
 public:
-  Reducer(ImplicitLocOpBuilder &b, PutAlongAxisOp op);
+  Reducer(ImplicitLocOpBuilder &b, Type element, const UpdateRule &rule);
 
   /// The type of an element, and that of a running result.
   Type getElementType() const { return elementType; }
@@ -30,6 +30,8 @@ public:
   Value combine(ValueRange operands) const;
   /// Divides in 64 bits, which hold every count exactly.
   Value divide(Value sum, Value numUpdates) const;
+  /// What a slot that holds `old` ends as, after just one update.
+  Value updateOnce(Value old, Value update) const;
 
 private:
   template <typename OpT>
@@ -40,7 +42,7 @@ private:
   Value settleNaN(Value value) const;
 
   ImplicitLocOpBuilder &b;
-  mutable PutAlongAxisOp op;
+  UpdateRule rule;
   Type elementType, type;
   bool isFloat, isUnsigned;
 };

@@ -38,6 +38,10 @@ public:
 
   void lower(const Piece &piece) {
     emitIf(b, !isEmpty(piece.sizes), [&] {
+      if (llvm::any_of(piece.sources, [&](const Source &source) {
+            return source.isGathered() && isForeign(source);
+          }))
+        return emitOverThere(piece);
       if (!piece.isMove())
         return emitStaged(piece);
       auto [isDirect, rows] = matchRows(piece);
@@ -72,6 +76,31 @@ private:
                toWord(b, rows.loop.size)});
   }
 
+  /// Appends the address to `buffers`.
+  Value allocate(Memory side, Type type, const Shape &sizes, Shape &buffers) {
+    buffers.push_back(host.allocate(
+        b, side == Memory::Device ? TxMemoryDevice : TxMemoryPinned,
+        product(sizes), getStorageBytes(type)));
+    auto memref = MemRefType::get(
+        SmallVector<int64_t>(sizes.size(), ShapedType::kDynamic), type,
+        AffineMap(), b.getAttr<MemoryAttr>(side));
+    return createBuffer(b, memref,
+                        {buffers.back(), sizes, getContiguousStrides(sizes)});
+  }
+
+  /// A gather runs where its source lives, and only its result crosses.
+  void emitOverThere(const Piece &piece) {
+    Shape buffers;
+    Value result =
+        allocate(memory == Memory::Host ? Memory::Device : Memory::Host,
+                 getElementTypeOrSelf(dest), piece.sizes, buffers);
+    Piece gather = piece, move = getCopyPiece(result, piece.sizes);
+    std::swap(gather.dest, move.dest);
+    TransferLowering(b, host, result).emitStaged(gather);
+    lower(move);
+    host.release(b, buffers.front());
+  }
+
   /// Returns the source on this side, and appends the buffers that hold it.
   Source stage(const Source &source, const Shape &trips, Shape &buffers) {
     // An element that is read many times still crosses only once.
@@ -88,17 +117,8 @@ private:
     }
     Type type = getElementTypeOrSelf(source.buffer);
     Index count = product(sizes);
-    auto allocate = [&](Memory side) {
-      buffers.push_back(host.allocate(
-          b, side == Memory::Device ? TxMemoryDevice : TxMemoryPinned, count,
-          getStorageBytes(type)));
-      auto memref =
-          MemRefType::get(SmallVector<int64_t>(numLoops, ShapedType::kDynamic),
-                          type, AffineMap(), b.getAttr<MemoryAttr>(side));
-      return createBuffer(b, memref,
-                          {buffers.back(), sizes, getContiguousStrides(sizes)});
-    };
-    Value there = allocate(getMemory(source.buffer)), here = allocate(memory);
+    Value there = allocate(getMemory(source.buffer), type, sizes, buffers);
+    Value here = allocate(memory, type, sizes, buffers);
     createAssemble(b, there,
                    Piece{sizes, getIdentityWindow(numLoops), {source}},
                    Coverage::Whole);

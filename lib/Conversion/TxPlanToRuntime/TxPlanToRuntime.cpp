@@ -63,7 +63,8 @@ public:
         .Case<memref::AllocOp, memref::DeallocOp, memref::StoreOp,
               memref::DimOp, memref::ExtractAlignedPointerAsIndexOp,
               memref::ExpandShapeOp, memref::CollapseShapeOp,
-              txplan::ConstantOp, txplan::RankOp, txplan::AssembleOp>(
+              txplan::ConstantOp, txplan::RankOp, txplan::ScanOp,
+              txplan::CountOp, txplan::ArgumentCountOp, txplan::AssembleOp>(
             [&](auto known) { lower(known); });
   }
 
@@ -186,20 +187,62 @@ private:
     replaceByContiguous(op, address, getStaticShape(op.getType()));
   }
 
-  void lower(txplan::RankOp op) {
-    Value buffers[] = {op.getInput(), op.getAtol(), op.getRtol(), op.getDest()};
-    Value frame = host.getFrame(b, std::size(buffers) * kDLTensorWords);
-    SmallVector<Value> arguments;
-    int64_t word = 0;
+  /// Gives the address of a DLTensor for each, or null for a missing one.
+  SmallVector<Value> describe(ArrayRef<Value> buffers) {
+    // The first word may receive a result.
+    Value frame = host.getFrame(b, 1 + buffers.size() * kDLTensorWords);
+    SmallVector<Value> tensors;
+    int64_t word = 1;
     for (Value buffer : buffers) {
-      arguments.push_back(buffer ? storeDLTensor(b, frame, word, buffer)
-                                 : LLVM::ZeroOp::create(b, frame.getType()));
+      tensors.push_back(buffer ? storeDLTensor(b, frame, word, buffer)
+                               : LLVM::ZeroOp::create(b, frame.getType()));
       word += kDLTensorWords;
     }
+    return tensors;
+  }
+
+  Value addLocation() {
+    return host.addString(b, describeLocation(b.getLoc()));
+  }
+
+  void lower(txplan::ArgumentCountOp op) {
+    Value position = toWord(b, op.getPosition());
+    replace(op,
+            host.callForAddress(b, "txCountArgument", {position, addLocation()})
+                .materialize(b));
+  }
+
+  void lower(txplan::CountOp op) {
+    SmallVector<Value> arguments = describe(op.getMask());
+    arguments.push_back(addLocation());
+    replace(op,
+            host.callForAddress(b, "txCountMask", arguments).materialize(b));
+  }
+
+  void lower(txplan::ScanOp op) {
+    StringRef name = txplan::getMemory(op.getDest()) == txplan::Memory::Host
+                         ? kCpuMaskScan
+                         : kGpuMaskScan;
+    host.callForStatus(b, "txBeginSchedule", host.addString(b, name));
+    SmallVector<Value> arguments =
+        describe({op.getMask(), op.getSource(), op.getDest()});
+    arguments.push_back(addLocation());
+    host.call(b, "txScanMask", arguments);
+    if (tuning.forcedSchedule == name)
+      markForcedAsUsed(host.getModule());
+    remark::passed(op.getLoc(),
+                   remark::RemarkOpts::name(name).category(kScheduleRemarks))
+        << remark::reason("the count of its mask matters");
+    op.erase();
+  }
+
+  void lower(txplan::RankOp op) {
+    SmallVector<Value> arguments =
+        describe({op.getInput(), op.getAtol(), op.getRtol(), op.getDest()});
     arguments.push_back(toWord(b, (op.getHermitian() ? TxRankHermitian : 0) |
                                       (op.getAbsolute() ? TxRankAbsolute : 0) |
                                       (fullRankSolver ? TxRankFullSolver : 0)));
-    arguments.push_back(host.addString(b, describeLocation(op.getLoc())));
+    arguments.push_back(addLocation());
     host.call(b, "txMatrixRank", arguments);
     noteRankSchedules(op);
     op.erase();
@@ -246,6 +289,9 @@ struct ConvertTxPlanToRuntime
       // Until ops are lowered, all loops are the program's own.
       for (Operation *function : {body, host.lookup(op.getShapes())})
         function->walk([&](scf::ForOp loop) { lowering.emitPoll(loop); });
+      host.lookup(op.getShapes())->walk([&](txplan::ArgumentCountOp count) {
+        lowering.visit(count);
+      });
       body->walk([&](Operation *nested) { lowering.visit(nested); });
       lowering.emitTuning(body);
     }

@@ -27,10 +27,15 @@ public:
   void emitAssert(const Condition &holds, const Twine &message,
                   ArrayRef<Index> numbers = {}) const;
   const Condition &allHold() const { return valid; }
+  bool hasAsserts() const { return emitAsserts; }
+  Index countTrue(Value mask) override;
+  /// A context that knows the same counts, and asserts nothing again.
+  Checks getQuiet() const;
 
 private:
   bool emitAsserts;
   Condition valid = true;
+  DenseMap<Value, Index> counts;
 };
 
 // Each returns what replaces the op's results, given their shapes.
@@ -42,6 +47,13 @@ Value lowerSetValue(ImplicitLocOpBuilder &b, SetValueOp op,
                     const Checks &checks);
 Value lowerPutAlongAxis(ImplicitLocOpBuilder &b, PutAlongAxisOp op,
                         const Checks &checks);
+Value lowerRead(ImplicitLocOpBuilder &b, Value source, Type type,
+                const Shape &shape, const Selection &selection,
+                const Checks &checks);
+/// Loops over the updates, in their order.
+Value lowerScatter(ImplicitLocOpBuilder &b, Value dest,
+                   const Selection &selection, const UpdateRule &rule,
+                   const Checks &checks);
 /// `getSolver` is asked only if a matrix may have to be solved.
 Value lowerMatrixRank(ImplicitLocOpBuilder &b, MatrixRankOp op,
                       const Shape &shape, const Checks &checks,

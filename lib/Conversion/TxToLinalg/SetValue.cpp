@@ -103,8 +103,11 @@ static Value copyByGather(ImplicitLocOpBuilder &b, Value value,
 Value tx::lowerSetValue(ImplicitLocOpBuilder &b, SetValueOp op,
                         const Checks &checks) {
   Value dest = op.getDest(), value = op.getValue();
-  DynamicShapeContext context(b, DynamicShapeContext::Guards::Skip);
-  Selection selection = *resolveSelection(op, context);
+  Checks quiet = checks.getQuiet();
+  Selection selection = *resolveSelection(op, quiet);
+  if (!selection.isBasic() || selection.numLookupDims > 0 ||
+      op.getReduce() != Reduction::Assign)
+    return lowerScatter(b, dest, selection, UpdateRule::of(op), checks);
   Shape extents = getExtents(b, value);
   // An empty value fits only an empty selection.
   if (llvm::any_of(extents, [](const Index &extent) { return extent.is(0); }))

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "TxToLinalg/Lowering.h"
+#include "TxToLinalg/Selections.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -25,6 +26,19 @@ void Checks::require(const Condition &holds, const Twine &message,
                      ArrayRef<Index> numbers) {
   emitAssert(holds, message, numbers);
   valid = valid & holds;
+}
+
+Index Checks::countTrue(Value mask) {
+  auto [known, isNew] = counts.try_emplace(mask);
+  if (isNew)
+    known->second = emitCount(builder, mask);
+  return known->second;
+}
+
+Checks Checks::getQuiet() const {
+  Checks quiet = *this;
+  quiet.emitAsserts = false;
+  return quiet;
 }
 
 void Checks::emitAssert(const Condition &holds, const Twine &message,
@@ -134,6 +148,19 @@ private:
       op->erase();
       return success();
     }
+    if (auto require = dyn_cast<RequireInRangeOp>(op)) {
+      assertInRange(b, require.getIndices(), {b, require.getExtent()},
+                    {b, require.getCondition()}, require.getMessage(), checks);
+      op->erase();
+      return success();
+    }
+    if (auto count = dyn_cast<CountOp>(op)) {
+      count.replaceAllUsesWith(
+          checks.countTrue(count.getMask()).materialize(b));
+      op->erase();
+      return success();
+    }
+
     checks.subject = op->getName().stripDialect();
     ResultShapes shapes = applyShapeRules(op, checks);
     if (failed(shapes))
@@ -151,6 +178,12 @@ private:
     return {TypeSwitch<Operation *, Value>(op)
                 .Case([&](ConcatOp concat) {
                   return lowerConcat(b, concat, shapes[0], checks);
+                })
+                .Case<GetValueOp, TakeAlongAxisOp>([&](auto read) {
+                  Checks quiet = checks.getQuiet();
+                  return lowerRead(b, read.getSource(), read.getType(),
+                                   shapes[0], *resolveSelection(read, quiet),
+                                   checks);
                 })
                 .Case([&](SetValueOp update) {
                   return lowerSetValue(b, update, checks);

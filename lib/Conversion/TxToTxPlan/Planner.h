@@ -18,24 +18,32 @@ class Planner : public DynamicShapeContext {
 public:
   using Results = SmallVector<Value, 1>;
 
-  explicit Planner(ImplicitLocOpBuilder &b)
-      : DynamicShapeContext(b, Guards::Skip), b(b) {}
+  explicit Planner(ImplicitLocOpBuilder &b, Guards guards = Guards::Skip)
+      : DynamicShapeContext(b, guards), b(b) {}
 
   Shape getShape(Value tensor) override {
     return txplan::getExtents(b, tensor);
   }
 
+  Index countTrue(Value mask) override;
+
   Results plan(ConcatOp op);
   Results plan(SplitOp op);
   Results plan(SetValueOp op);
+  Results plan(GetValueOp op);
+  Results plan(TakeAlongAxisOp op);
   Results plan(PutAlongAxisOp op);
   Results plan(MatrixRankOp op);
+  Results plan(CountOp op);
 
   Results plan(linalg::LinalgOp op);
   Results plan(tensor::ExtractSliceOp op);
+  Results plan(tensor::InsertSliceOp op);
   Results plan(tensor::SplatOp op);
   Results plan(arith::ConstantOp op);
   Results planElementwise(Operation *op);
+  /// Replaces `op`, which has no results.
+  void planCheck(RequireInRangeOp op);
 
 private:
   /// The shapes of an op that cannot succeed are arbitrary: it is never
@@ -48,8 +56,25 @@ private:
   /// A new tensor whose elements `emit` computes from those of `sources`.
   Value compute(Type type, const Shape &shape, ArrayRef<txplan::Source> sources,
                 function_ref<Value(ValueRange)> emit);
-  /// Reads `tensor` as if it were broadcast to `numLoops` dimensions.
-  txplan::Source broadcast(Value tensor, unsigned numLoops);
+  // These take the selection's dimensions for loops.
+  static txplan::Window getSelected(const Selection &selection);
+  txplan::Source read(const Selection::Operand &operand,
+                      const Selection &selection);
+  /// The source of each lookup's entries.
+  SmallVector<txplan::Source, 1> readIndices(const Selection &selection);
+  /// In a body: the slot that an entry of `lookup` stands for.
+  Value emitSlot(Operation *op, const Selection::Lookup &lookup, Value entry);
+  /// Checks the indices that an empty selection would leave unread.
+  void checkUnread(Operation *op, const Selection &selection);
+
+  Value planRead(Operation *op, Value source, FailureOr<Selection> selection);
+  Value planWrite(Operation *op, Value dest, const Selection &selection,
+                  UpdateRule rule);
+  /// A write that hits each element of a window at most once.
+  Value planUpdate(Operation *op, Value dest, const Selection &selection,
+                   const UpdateRule &rule);
+  Value planScatter(Operation *op, Value dest, const Selection &selection,
+                    const UpdateRule &rule);
 
   ImplicitLocOpBuilder &b;
 };

@@ -36,21 +36,6 @@ Value Planner::assembleNew(Type type, const Shape &shape,
       .getResult();
 }
 
-Source Planner::broadcast(Value tensor, unsigned numLoops) {
-  Shape shape = getShape(tensor);
-  Source source = {tensor, {}};
-  int64_t loop =
-      static_cast<int64_t>(numLoops) - static_cast<int64_t>(shape.size());
-  for (const Index &extent : shape) {
-    source.window.push_back(
-        loop < 0
-            ? Coordinate::fixed(numLoops)
-            : Coordinate::along(loop, numLoops, 0, select(extent == 1, 0, 1)));
-    ++loop;
-  }
-  return source;
-}
-
 Planner::Results Planner::plan(ConcatOp op) {
   Shape shape = getResultShapes(op).front();
   int64_t axis = normalizeAxis(op.getAxis(), op.getType().getRank());
@@ -82,19 +67,6 @@ Planner::Results Planner::plan(SplitOp op) {
   return parts;
 }
 
-Planner::Results Planner::plan(SetValueOp op) {
-  Selection selection = resolveSelection(op, *this).value_or(Selection());
-  unsigned numLoops = selection.shape.size();
-  Piece piece = {selection.shape, {}, {broadcast(op.getValue(), numLoops)}};
-  for (const Selection::Range &range : selection.ranges)
-    piece.dest.push_back(range.selectedDim
-                             ? Coordinate::along(*range.selectedDim, numLoops,
-                                                 range.start, range.step)
-                             : Coordinate::fixed(numLoops, range.start));
-  return {
-      createAssemble(b, op.getDest(), piece, Coverage::Partial).getResult()};
-}
-
 Planner::Results Planner::plan(MatrixRankOp op) {
   Value dest = createEmpty(op.getType(), getResultShapes(op).front());
   bool isAbsolute = op.getTol() != nullptr;
@@ -120,17 +92,33 @@ static void resolveDim(tensor::DimOp op) {
   op.erase();
 }
 
+/// A shape function cannot check the count of a mask that is computed.
+static void guardCounts(ImplicitLocOpBuilder &b, Operation *op) {
+  StaticShapeContext probe;
+  if (failed(applyShapeRules(op, probe)) || !probe.countsMask())
+    return;
+  Planner guarded(b, Planner::Guards::Emit);
+  (void)applyShapeRules(op, guarded);
+}
+
 static void convert(Operation *op) {
   if (auto dim = dyn_cast<tensor::DimOp>(op))
     return resolveDim(dim);
-  if (llvm::none_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
+  if (!isa<CountOp, RequireInRangeOp>(op) &&
+      llvm::none_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
     return;
+
   ImplicitLocOpBuilder b(op->getLoc(), op);
   Planner planner(b);
+  if (auto check = dyn_cast<RequireInRangeOp>(op))
+    return planner.planCheck(check);
+  if (isa<GetValueOp, SetValueOp>(op))
+    guardCounts(b, op);
   Planner::Results results =
       TypeSwitch<Operation *, Planner::Results>(op)
-          .Case<ConcatOp, SplitOp, SetValueOp, PutAlongAxisOp, MatrixRankOp,
-                linalg::LinalgOp, tensor::ExtractSliceOp, tensor::SplatOp,
+          .Case<ConcatOp, SplitOp, GetValueOp, SetValueOp, TakeAlongAxisOp,
+                PutAlongAxisOp, MatrixRankOp, CountOp, linalg::LinalgOp,
+                tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::SplatOp,
                 arith::ConstantOp>(
               [&](auto known) { return planner.plan(known); })
           .Default([&](Operation *) { return planner.planElementwise(op); });

@@ -16,10 +16,7 @@ using namespace mlir::txplan;
 Value Planner::compute(Type type, const Shape &shape, ArrayRef<Source> sources,
                        function_ref<Value(ValueRange)> emit) {
   Region body;
-  auto types = llvm::map_to_vector(sources, [](const Source &source) {
-    return getBodyType(source.buffer.getType());
-  });
-  buildBody(b, body, types, emit);
+  buildBody(b, body, getArgumentTypes(sources), emit);
   Piece piece = {shape, getIdentityWindow(shape.size()),
                  SmallVector<Source, 1>(sources), &body};
   // A body that returns its only element is a move.
@@ -91,22 +88,6 @@ Planner::Results Planner::plan(linalg::LinalgOp op) {
         compute(init.get().getType(), getShape(init.get()), sources, emit));
   }
   return results;
-}
-
-Planner::Results Planner::plan(tensor::ExtractSliceOp op) {
-  Shape shape = getResultShapes(op).front();
-  Piece piece = getCopyPiece(op.getSource(), shape);
-  Window &window = piece.sources.front().window;
-  window.clear();
-  llvm::SmallBitVector dropped = op.getDroppedDims();
-  unsigned loop = 0;
-  for (auto [dim, offset, stride] :
-       llvm::enumerate(op.getMixedOffsets(), op.getMixedStrides()))
-    window.push_back(
-        dropped[dim] ? Coordinate::fixed(shape.size(), getIndex(offset))
-                     : Coordinate::along(loop++, shape.size(), getIndex(offset),
-                                         getIndex(stride)));
-  return {assembleNew(op.getType(), shape, piece)};
 }
 
 Planner::Results Planner::plan(tensor::SplatOp op) {

@@ -215,12 +215,13 @@ typedef struct TxModule {
 const TxFunction *txFindFunction(const TxModule *module, const char *name);
 
 /// Checks every constraint on shapes, and writes the extents of all results in
-/// a row. It reads no tensor's elements, so their data may be null.
+/// a row. Tensors may have null data, but for a mask whose count matters. It
+/// reads such a mask, which on a GPU waits.
 TxStatus txResultShapes(TxContext *context, const TxFunction *function,
                         const DLTensor *arguments, int64_t *extents);
 
 /// Runs `function`, writing into the caller's `results`. On a GPU, it only
-/// enqueues the work, unless that has cuSOLVER or a host transfer.
+/// enqueues the work, unless that has cuSOLVER, a host transfer or such a mask.
 /// After a failure the context is still usable.
 TxStatus txCall(TxContext *context, const TxFunction *function,
                 const DLTensor *arguments, const DLTensor *results);

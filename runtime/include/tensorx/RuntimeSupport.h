@@ -122,6 +122,20 @@ TxStatus txLaunchKernelWithShared(TxContext *context, const TxBlob *module,
 TxStatus txGroupEntries(TxContext *context, void *entries, int64_t count,
                         int64_t numKeys, void *groups, void **sorted);
 
+/// Since version 3. Counts the true entries of a mask, and on a GPU waits.
+TxStatus txCountMask(TxContext *context, const DLTensor *mask,
+                     const char *location, int64_t *count);
+/// Since version 3. The same for an argument of the call, which is counted only
+/// once.
+TxStatus txCountArgument(TxContext *context, int64_t position,
+                         const char *location, int64_t *count);
+/// Since version 3. For each true entry of `mask`, in row-major order, `result`
+/// gets the element of `source` there. With no source, it gets a column of
+/// 64-bit coordinates. Entries that it has no room for are left out.
+TxStatus txScanMask(TxContext *context, const DLTensor *mask,
+                    const DLTensor *source, const DLTensor *result,
+                    const char *location);
+
 /// Copies rows between host and device, and returns when they have arrived.
 TxStatus txTransfer(TxContext *context, int64_t destMemory, void *dest,
                     int64_t destPitch, const void *source, int64_t sourcePitch,

@@ -18,6 +18,8 @@ public:
 
   virtual Shape getShape(Value tensor) = 0;
   virtual Index getIndex(OpFoldResult number) = 0;
+  /// The number of true entries of a mask that is not known to be empty.
+  virtual Index countTrue(Value) { return Index::unknown(); }
 
   /// States a constraint. `{N}` in `message` stands for `numbers[N]`.
   virtual void require(const Condition &holds, const Twine &message,
@@ -52,6 +54,10 @@ public:
 
   Shape getShape(Value tensor) override;
   Index getIndex(OpFoldResult number) override;
+  Index countTrue(Value) override {
+    hasCounted = true;
+    return Index::unknown();
+  }
   void require(const Condition &holds, const Twine &message,
                ArrayRef<Index> numbers) override;
   void requireAtRunTime(const Condition &holds, const Twine &message,
@@ -60,11 +66,13 @@ public:
   /// The message of the first constraint that is certainly broken.
   const std::optional<std::string> &getViolation() const { return violation; }
   bool allConstraintsHold() const { return allHold; }
+  /// Whether a rule has asked for the count of a mask.
+  bool countsMask() const { return hasCounted; }
 
 private:
   Knowledge knowledge;
   std::optional<std::string> violation;
-  bool allHold = true;
+  bool allHold = true, hasCounted = false;
 };
 
 /// Evaluates rules by emitting `tensor.dim` and `arith` ops.
@@ -78,6 +86,8 @@ public:
 
   Shape getShape(Value tensor) override;
   Index getIndex(OpFoldResult number) override { return {builder, number}; }
+  Index countTrue(Value mask) override;
+  /// Leaves out a constraint on a number that is unknown.
   void require(const Condition &holds, const Twine &message,
                ArrayRef<Index> numbers) override;
 

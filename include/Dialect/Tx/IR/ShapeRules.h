@@ -11,6 +11,7 @@
 // inference, shape reification, rewrites, run-time guards and lowering all
 // evaluate the same rules.
 
+#include "tensorx/Dialect/Tx/IR/Selection.h"
 #include "tensorx/Dialect/Tx/IR/ShapeContext.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 
@@ -21,7 +22,9 @@ using ResultShapes = FailureOr<SmallVector<Shape, 1>>;
 
 ResultShapes inferShapes(ConcatOp::Adaptor op, ShapeContext &context);
 ResultShapes inferShapes(SplitOp::Adaptor op, ShapeContext &context);
+ResultShapes inferShapes(GetValueOp::Adaptor op, ShapeContext &context);
 ResultShapes inferShapes(SetValueOp::Adaptor op, ShapeContext &context);
+ResultShapes inferShapes(TakeAlongAxisOp::Adaptor op, ShapeContext &context);
 ResultShapes inferShapes(PutAlongAxisOp::Adaptor op, ShapeContext &context);
 ResultShapes inferShapes(MatrixRankOp::Adaptor op, ShapeContext &context);
 
@@ -43,21 +46,16 @@ inline int64_t normalizeAxis(int64_t axis, int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-/// The elements that a subscript picks from a tensor.
-struct Selection {
-  /// Along a dimension of the tensor, the coordinate is `start + i * step`,
-  /// where `i` runs over `shape[selectedDim]`. An index has no `selectedDim`.
-  struct Range {
-    Index start;
-    Index step;
-    std::optional<unsigned> selectedDim;
-  };
-  SmallVector<Range> ranges;
-  Shape shape;
-};
+/// The same, and rejects an axis that is out of range.
+FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank,
+                               ShapeContext &context);
 
-FailureOr<Selection> resolveSelection(SetValueOp::Adaptor op,
-                                      ShapeContext &context);
+/// The extent that two broadcast to, if they do.
+Index broadcastExtent(const Index &lhs, const Index &rhs);
+
+/// Requires that `reduce` takes elements of `type`.
+LogicalResult verifyReduction(Reduction reduce, Type type,
+                              ShapeContext &context);
 
 /// The positions that a `tx.put_along_axis` iterates over: the shape of its
 /// indices after broadcasting, of rank 1 or more.

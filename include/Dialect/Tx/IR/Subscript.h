@@ -21,7 +21,7 @@ struct SubscriptBound {
   static SubscriptBound literal(int64_t value) {
     return {Kind::Literal, value};
   }
-  /// Stands for the op's next `index` operand.
+  /// Stands for the next of the op's bounds.
   static SubscriptBound dynamic() { return {Kind::Dynamic, 0}; }
 
   /// A literal if `number` is a constant. Else appends it to `operands`.
@@ -40,8 +40,14 @@ struct SubscriptBound {
 
 /// What stands between two commas of a subscript.
 struct SubscriptEntry {
-  enum class Kind : uint8_t { Index, Slice, Ellipsis, NewAxis };
+  enum class Kind : uint8_t { Index, Slice, Ellipsis, NewAxis, Tensor };
 
+  /// `at(...)`, of the next of the op's bounds: an index tensor or a mask.
+  static SubscriptEntry tensor() {
+    return {Kind::Tensor, {SubscriptBound::dynamic()}};
+  }
+
+  /// How many a tensor consumes depends on its type.
   bool consumesDimension() const {
     return kind == Kind::Index || kind == Kind::Slice;
   }
@@ -50,7 +56,8 @@ struct SubscriptEntry {
   }
 
   Kind kind = Kind::Slice;
-  /// The start, end and step of a slice. An index uses only the first.
+  /// The start, end and step of a slice. An index or a tensor uses only the
+  /// first.
   std::array<SubscriptBound, 3> bounds = {};
 };
 
@@ -72,6 +79,14 @@ struct PaddleSlice {
   /// form, so call this first on one that came from a user.
   LogicalResult verify(int64_t rank,
                        function_ref<InFlightDiagnostic()> emitError) const;
+};
+
+/// A selection in the form of Paddle's `index_put` operator.
+struct PaddleIndices {
+  /// Index tensors and masks, for the leading dimensions.
+  SmallVector<Value> indices;
+  /// Whether `tx.set_value` adds.
+  bool accumulate = false;
 };
 
 } // namespace mlir::tx

@@ -29,6 +29,16 @@ def Tx_Dialect : Dialect {
     values break is a run-time error. Work that no result depends on may be
     removed, and its run-time errors with it. A result type may be more or less
     static than the operands imply, as long as the extents agree.
+
+    An *index tensor* has any integer type from 8 bits. Each op that takes one
+    also takes `out_of_range`, which says what an entry outside its dimension's
+    extent `n` does:
+
+    | `out_of_range` | Valid entries | Any other |
+    |---|---|---|
+    | `"error"` (default) | `[-n, n)`; negative ones count from the end | is a run-time error, and never an access |
+    | `"skip"` | `[0, n)`, so -1 is padding | drops that update, or reads zero |
+    | `"clamp"` | `[0, n)` | takes the nearest, and is an error only if `n` is 0 |
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
@@ -61,6 +71,9 @@ def Tx_Tensor : RankedTensorOf<
 def Tx_IndexTensor : RankedTensorOf<
     [AnyTypeOf<[I8, I16, I32, I64, UI8, UI16, UI32, UI64],
                "i8, i16, i32, i64, ui8, ui16, ui32 or ui64">]>;
+def Tx_MaskTensor : RankedTensorOf<[AnyTypeOf<[I1], "i1">]>;
+def Tx_SubscriptOperand : AnyTypeOf<[Index, Tx_IndexTensor, Tx_MaskTensor],
+    "index, or a ranked tensor of integers">;
 def Tx_MatrixTensor : RankedTensorOf<
     [AnyTypeOf<[F32, F64, Complex<F32>, Complex<F64>],
                "f32, f64, complex<f32> or complex<f64>">]>;
@@ -84,18 +97,37 @@ def Tx_ReductionAttr : EnumAttr<Tx_Dialect, Tx_Reduction, "reduce"> {
   let assemblyFormat = "`<` $value `>`";
 }
 
+def Tx_OutOfRange : I32Enum<"OutOfRange", "what a bad index does", [
+    I32EnumCase<"Error", 0, "error">, I32EnumCase<"Skip", 1, "skip">,
+    I32EnumCase<"Clamp", 2, "clamp">]> {
+  let cppNamespace = "::mlir::tx";
+}
+
+def Tx_OutOfRangeAttr : StringBasedAttr<
+    CPred<"::llvm::isa<::mlir::StringAttr>($_self) && "
+          "::mlir::tx::symbolizeOutOfRange("
+          "::llvm::cast<::mlir::StringAttr>($_self).getValue())">,
+    "\"error\", \"skip\" or \"clamp\""> {
+  let returnType = "::mlir::tx::OutOfRange";
+  let convertFromStorage = "::mlir::tx::symbolizeOutOfRange($_self.getValue())"
+                           ".value_or(::mlir::tx::OutOfRange::Error)";
+  let constBuilderCall =
+      "$_builder.getStringAttr(::mlir::tx::stringifyOutOfRange($0))";
+}
+
 def Tx_SubscriptAttr : AttrDef<Tx_Dialect, "Subscript"> {
   let mnemonic = "subscript";
-  let summary = "A Python basic-indexing subscript";
+  let summary = "A NumPy subscript";
   let description = [{
-    The subscript of `tx.set_value` in the generic op form, where `?` stands
-    for the op's next `index` operand: `#tx.subscript<[0, ?:?, ::-1]>`.
+    The subscript of `tx.get_value` and `tx.set_value` in the generic op form,
+    where `?` stands for the next of the op's `bounds`:
+    `#tx.subscript<[0, ?:?, ::-1, at(?)]>`.
   }];
   let parameters = (ins ArrayRefParameter<"SubscriptEntry">:$entries);
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
-    /// The number of `index` operands that the subscript refers to.
+    /// The number of operands that the subscript refers to.
     unsigned getNumDynamicBounds() const;
   }];
 }

@@ -37,4 +37,29 @@ bool isSupportedElementType(Type type);
 #define GET_OP_CLASSES
 #include "tensorx/Dialect/Tx/IR/TxOps.h.inc"
 
+namespace mlir::tx {
+
+/// How the slots of a `tx.set_value` or a `tx.put_along_axis` take updates.
+struct UpdateRule {
+  template <typename OpT>
+  static UpdateRule of(OpT op) {
+    return {op.getReduce(), op.getIncludeSelf(), op.getUniqueIndices(),
+            op.getDeterministic()};
+  }
+
+  Reduction reduce = Reduction::Assign;
+  bool includeSelf = true, uniqueIndices = false, deterministic = false;
+};
+
+/// Whether scalar ops compute `number` from a `tensor.extract`. The search is
+/// bounded, and may miss a distant one.
+bool isReadFromTensor(Value number);
+
+/// Turns indices of the subscript of `op` into tensors of rank 0. `toTensor`
+/// gives null for one that is to stay.
+void replaceIndicesByTensors(Operation *op,
+                             function_ref<Value(Value)> toTensor);
+
+} // namespace mlir::tx
+
 #endif // TENSORX_DIALECT_TX_IR_TXOPS_H

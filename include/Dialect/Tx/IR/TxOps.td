@@ -50,6 +50,9 @@ class Tx_TensorOp<string mnemonic, list<Trait> traits = []>
   }];
 }
 
+def Tx_DefaultOutOfRange
+    : DefaultValuedOptionalAttr<Tx_OutOfRangeAttr, "OutOfRange::Error">;
+
 def Tx_ConcatOp : Tx_TensorOp<"concat"> {
   let summary = "Joins tensors along an axis";
   let description = [{
@@ -113,50 +116,165 @@ def Tx_SplitOp : Tx_TensorOp<"split"> {
   ];
 }
 
-def Tx_SetValueOp : Tx_TensorOp<"set_value"> {
-  let summary = "Replaces a slice of a tensor";
+def Tx_GetValueOp : Tx_TensorOp<"get_value"> {
+  let summary = "Reads the elements that a subscript selects";
   let description = [{
-    The result is `dest` after Python's `dest[subscript] = value`. An entry of
-    the subscript is an index, `start:end:step` with any part left out, `...`
-    or `newaxis`. Each number is a literal or an `index` value. Negative numbers
-    count from the end, slice bounds clamp, and dimensions that are not named
-    are taken whole. A value that overlaps `dest` in memory acts as if it had
-    been copied first.
+    The result is NumPy's `source[subscript]`. An entry of the subscript is one
+    of these, and dimensions that are not named are taken whole:
 
-    - (C1) `value` has the element type of `dest`.
+    | Entry | Selects |
+    |---|---|
+    | `i` | one coordinate, and drops the dimension |
+    | `start:end:step` | a slice; any part may be left out, and bounds clamp |
+    | `...` | the dimensions that no other entry names |
+    | `newaxis` | a new dimension of extent 1 |
+    | `at(%i : type)` | the coordinates in an index tensor |
+    | `at(%m : type)`, of `i1` | the places where a *mask* is true, in row-major order |
+
+    Each number is a literal or an `index` value, and negative ones count from
+    the end. A mask names as many dimensions as it has. Index tensors and the
+    places of masks broadcast together, and an index beside them counts as a
+    tensor of rank 0. The dimensions of that shape stand where these entries do
+    if they are neighbors, and else come first.
+
+    - (C1) The result has the element type of `source`.
     - (C2) The subscript has at most one `...` and names at most `rank`
       dimensions.
-    - (C3) An index lies in `[-n, n)`, where `n` is its dimension's extent.
+    - (C3) An index lies in `[-n, n)`, where `n` is its dimension's extent. So
+      does each entry of an index tensor, unless `out_of_range` says otherwise,
+      or the tensor has a rank and broadcasts to an empty shape.
+    - (C4) No step is 0.
+    - (C5) A mask has the extents of the dimensions that it names.
+    - (C6) Index tensors and the places of masks broadcast together.
+
+    In C++, a builder takes a `PaddleSlice`, and one takes `PaddleIndices`.
+
+    ```mlir
+    func.func @main() -> tensor<3x2xi32> {
+      %x = arith.constant dense<[[1, 2], [3, 4], [5, 6]]> : tensor<3x2xi32>
+      %i = arith.constant dense<[2, -1, 0]> : tensor<3xi64>
+      %r = tx.get_value %x[at(%i : tensor<3xi64>), ::-1] {out_of_range = "skip"}
+          : tensor<3x2xi32> -> tensor<3x2xi32>
+      return %r : tensor<3x2xi32>
+    }
+    // Result: dense<[[6, 5], [0, 0], [2, 1]]> : tensor<3x2xi32>
+    ```
+  }];
+  let arguments = (ins
+    Tx_Tensor:$source, Variadic<Tx_SubscriptOperand>:$bounds,
+    Tx_SubscriptAttr:$subscript, Tx_DefaultOutOfRange:$out_of_range);
+  let results = (outs Tx_Tensor:$result);
+  let assemblyFormat = [{
+    $source `` custom<Subscript>($bounds, type($bounds), $subscript)
+    attr-dict `:` type($source) `->` type($result)
+  }];
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$source,
+                   "const ::mlir::tx::PaddleSlice &":$slice)>,
+    OpBuilder<(ins "::mlir::Value":$source,
+                   "const ::mlir::tx::PaddleIndices &":$indices)>
+  ];
+}
+
+def Tx_SetValueOp : Tx_TensorOp<"set_value"> {
+  let summary = "Replaces the elements that a subscript selects";
+  let description = [{
+    The result is `dest` after NumPy's `dest[subscript] = value`. The subscript
+    is that of `tx.get_value`, and each op is the other's gradient. A value that
+    overlaps `dest` in memory acts as if it had been copied first.
+
+    `reduce`, `include_self`, `unique_indices` and `deterministic` are those of
+    `tx.put_along_axis`. The order of updates is that of the selected shape.
+
+    - (C1) `value` has the element type of `dest`, and `reduce` takes that type.
+    - (C2) The subscript has at most one `...` and names at most `rank`
+      dimensions.
+    - (C3) Indices are in range, as in `tx.get_value`.
     - (C4) No step is 0.
     - (C5) The surplus leading extents of `value` are 1, and the rest broadcasts
       to the selected shape, also when that is empty. A run-time extent of 1
       broadcasts like a static one.
+    - (C6) A mask has the extents of the dimensions that it names.
+    - (C7) Index tensors and the places of masks broadcast together.
 
     In C++, a builder takes a `PaddleSlice`: Paddle's `axes`, `starts`, `ends`,
-    `steps`, `decrease_axes` and `none_axes`.
+    `steps`, `decrease_axes` and `none_axes`. Another takes `PaddleIndices`, the
+    arguments of its `index_put`.
 
     ```mlir
     func.func @main() -> tensor<2x4xi32> {
       %x = arith.constant dense<0> : tensor<2x4xi32>
       %v = arith.constant dense<[1, 2]> : tensor<2xi32>
-      %r = tx.set_value %v into %x[-1, ::-2] : tensor<2xi32> into tensor<2x4xi32>
+      %i = arith.constant dense<[0, 0]> : tensor<2xi64>
+      %y = tx.set_value %v into %x[-1, ::-2] : tensor<2xi32> into tensor<2x4xi32>
+      %r = tx.set_value reduce(add) %v into %y[at(%i : tensor<2xi64>), 0]
+          : tensor<2xi32> into tensor<2x4xi32>
       return %r : tensor<2x4xi32>
     }
-    // Result: dense<[[0, 0, 0, 0], [0, 2, 0, 1]]> : tensor<2x4xi32>
+    // Result: dense<[[3, 0, 0, 0], [0, 2, 0, 1]]> : tensor<2x4xi32>
     ```
   }];
-  let arguments = (ins Tx_Tensor:$value, Tx_Tensor:$dest,
-                       Variadic<Index>:$bounds, Tx_SubscriptAttr:$subscript);
+  let arguments = (ins
+    Tx_Tensor:$value, Tx_Tensor:$dest, Variadic<Tx_SubscriptOperand>:$bounds,
+    Tx_SubscriptAttr:$subscript,
+    DefaultValuedOptionalAttr<Tx_ReductionAttr, "Reduction::Assign">:$reduce,
+    DefaultValuedOptionalAttr<BoolAttr, "true">:$include_self,
+    UnitAttr:$unique_indices, UnitAttr:$deterministic,
+    Tx_DefaultOutOfRange:$out_of_range);
   let results = (outs Tx_Tensor:$result);
   let assemblyFormat = [{
-    $value `into` $dest `` custom<Subscript>($bounds, $subscript)
+    (`reduce` `(` custom<Reduction>($reduce)^ `)`)? $value `into`
+    $dest `` custom<Subscript>($bounds, type($bounds), $subscript)
     attr-dict `:` type($value) `into`
     custom<DestAndResultType>(type($dest), type($result))
   }];
+  let useCustomPropertiesEncoding = 1;
   let builders = [
     OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$dest,
-                   "const ::mlir::tx::PaddleSlice &":$slice)>
+                   "const ::mlir::tx::PaddleSlice &":$slice)>,
+    OpBuilder<(ins "::mlir::Value":$value, "::mlir::Value":$dest,
+                   "const ::mlir::tx::PaddleIndices &":$indices)>
   ];
+}
+
+def Tx_TakeAlongAxisOp : Tx_TensorOp<"take_along_axis"> {
+  let summary = "Gathers elements along an axis";
+  let description = [{
+    Each position of the result takes the element of `source` at the same
+    position, with the coordinate along `axis` replaced by the index there. A
+    `source` or `indices` of rank 0 counts as shape `[1]`. The result has the
+    rank of `indices`, and their extent along the axis.
+
+    - (C1) The result has the element type of `source`.
+    - (C2) `indices` has the rank of `source`, and `axis` lies in
+      `[-rank, rank)`.
+    - (C3) With `broadcast = true` (the default), `source` and `indices`
+      broadcast with each other off the axis.
+    - (C4) With `broadcast = false`, `indices` is no larger than `source` off
+      the axis, and gives the result's shape.
+    - (C5) An index lies in `[-n, n)`, where `n` is the extent of `source` along
+      the axis, unless `out_of_range` says otherwise or the result is empty.
+
+    ```mlir
+    func.func @main() -> tensor<2x2xi32> {
+      %x = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>
+      %i = arith.constant dense<[[-1, 0]]> : tensor<1x2xi64>
+      %r = tx.take_along_axis axis(1) %x, %i
+          : (tensor<2x3xi32>, tensor<1x2xi64>) -> tensor<2x2xi32>
+      return %r : tensor<2x2xi32>
+    }
+    // Result: dense<[[3, 1], [6, 4]]> : tensor<2x2xi32>
+    ```
+  }];
+  let arguments = (ins
+    Tx_Tensor:$source, Tx_IndexTensor:$indices, Tx_AxisAttr:$axis,
+    DefaultValuedAttr<BoolAttr, "true">:$broadcast,
+    Tx_DefaultOutOfRange:$out_of_range);
+  let results = (outs Tx_Tensor:$result);
+  let assemblyFormat = [{
+    `axis` `(` $axis `)` $source `,` $indices attr-dict
+    `:` functional-type(operands, results)
+  }];
 }
 
 def Tx_PutAlongAxisOp : Tx_TensorOp<"put_along_axis"> {
@@ -193,7 +311,7 @@ def Tx_PutAlongAxisOp : Tx_TensorOp<"put_along_axis"> {
       axis, and no larger than `values` anywhere. `values` has the rank of
       `dest`, or rank 0. Surplus values are ignored.
     - (C5) An index lies in `[-n, n)`, where `n` is the extent of `dest` along
-      the axis. Any other index is an error, and never a write.
+      the axis, unless `out_of_range` says otherwise.
 
     When `indices` has no elements, the result is `dest`, and only C1 and C2
     are checked.
@@ -216,13 +334,15 @@ def Tx_PutAlongAxisOp : Tx_TensorOp<"put_along_axis"> {
       DefaultValuedAttr<Tx_ReductionAttr, "Reduction::Assign">:$reduce,
       DefaultValuedAttr<BoolAttr, "true">:$include_self,
       DefaultValuedAttr<BoolAttr, "true">:$broadcast,
-      UnitAttr:$unique_indices, UnitAttr:$deterministic);
+      UnitAttr:$unique_indices, UnitAttr:$deterministic,
+    Tx_DefaultOutOfRange:$out_of_range);
   let results = (outs Tx_Tensor:$result);
   let assemblyFormat = [{
     `axis` `(` $axis `)` (`reduce` `(` custom<Reduction>($reduce)^ `)`)?
     $dest `,` $indices `,` $values attr-dict
     `:` functional-type(operands, results)
   }];
+  let useCustomPropertiesEncoding = 1;
 }
 
 def Tx_MatrixRankOp : Tx_TensorOp<"matrix_rank", [AttrSizedOperandSegments]> {
@@ -294,6 +414,57 @@ def Tx_RequireOp : Op<Tx_Dialect, "require", [MemoryEffects<[MemWrite]>]> {
     $condition `,` $message (`` `(` $numbers^ `)`)? attr-dict
   }];
   let hasCanonicalizeMethod = 1;
+}
+
+def Tx_RequireInRangeOp
+    : Op<Tx_Dialect, "require_in_range", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call unless indices are in range";
+  let description = [{
+    When `condition` is true and an entry of `indices` lies outside
+    `[-extent, extent)`, the call returns a run-time error with `message`, in
+    which `{0}` stands for the entry and `{1}` for `extent`.
+
+    A rewrite that removes an op leaves the checks of its index tensors behind
+    in this form.
+
+    ```mlir
+    func.func @main() -> index {
+      %i = arith.constant dense<[2, -3]> : tensor<2xi64>
+      %n = arith.constant 3 : index
+      %true = arith.constant true
+      tx.require_in_range %i, %n if %true, "no token {0} among {1}" : tensor<2xi64>
+      return %n : index
+    }
+    // Result: 3 : index
+    ```
+  }];
+  let arguments = (ins Tx_IndexTensor:$indices, Index:$extent, I1:$condition,
+                       StrAttr:$message);
+  let assemblyFormat = [{
+    $indices `,` $extent `if` $condition `,` $message attr-dict
+    `:` type($indices)
+  }];
+}
+
+def Tx_CountOp : Op<Tx_Dialect, "count", [Pure]> {
+  let summary = "Counts the true entries of a mask";
+  let description = [{
+    This is the extent that a mask gives to a subscript's selection. In a
+    compiled function, the mask must be an argument or a constant.
+
+    ```mlir
+    func.func @main() -> index {
+      %m = arith.constant dense<[true, false, true]> : tensor<3xi1>
+      %n = tx.count %m : tensor<3xi1>
+      return %n : index
+    }
+    // Result: 2 : index
+    ```
+  }];
+  let arguments = (ins Tx_MaskTensor:$mask);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$mask attr-dict `:` type($mask)";
+  let hasFolder = 1;
 }
 
 #endif // TENSORX_DIALECT_TX_IR_TXOPS_TD

@@ -39,12 +39,24 @@ Window compose(const Window &outer, const Window &inner, unsigned numLoops);
 Window getWindow(AffineMap map, ArrayRef<Index> symbols = {});
 
 struct Source {
+  bool isGathered() const { return !lookups.empty(); }
+  /// What a body gets for it.
+  Type getArgumentType() const;
+
   Value buffer;
   Window window;
+  /// For each slot that a body chooses: its step in each coordinate.
+  SmallVector<Shape, 0> lookups = {};
 };
+
+/// What `read` gives, with the coordinates of `at` in place of its loops.
+Source compose(const Source &read, const Source &at, unsigned numLoops);
 
 struct Piece {
   bool isMove() const { return body == nullptr; }
+  bool gathers() const {
+    return llvm::any_of(sources, std::mem_fn(&Source::isGathered));
+  }
 
   Shape sizes;
   Window dest;
@@ -83,6 +95,8 @@ Value getOriginalDest(Value tensor);
 /// Clones `body` at the insertion point, and returns what it yields.
 Value inlineBody(OpBuilder &builder, Region &body, ValueRange arguments,
                  IRMapping mapping = {});
+
+SmallVector<Type> getArgumentTypes(ArrayRef<Source> sources);
 
 /// Fills `body` with a block of `argumentTypes` that yields what `emit` gives.
 void buildBody(ImplicitLocOpBuilder &b, Region &body, TypeRange argumentTypes,

@@ -54,8 +54,11 @@ def TxPlan_PieceAttr : AttrDef<TxPlan_Dialect, "Piece"> {
   let mnemonic = "piece";
   let summary = "A loop nest, and the windows that it walks";
   let description = [{
-    `sizes` gives the trip counts from the symbols. `dest` and each of `sources`
-    give a tensor's coordinates, and are linear in the loops.
+    `sizes` gives the trip counts from the symbols. `dest` and each of `sources` give a tensor's coordinates, and are linear in the loops.
+
+    A source whose map has more dimensions than there are loops is *gathered*.
+    A body gets an `index` that stands for it, and chooses the other dimensions
+    in a `txplan.read`.
   }];
   let parameters = (ins "::mlir::AffineMap":$sizes, "::mlir::AffineMap":$dest,
                         ArrayRefParameter<"::mlir::AffineMap">:$sources);
@@ -73,7 +76,7 @@ def TxPlan_Source : AnyTypeOf<[TxPlan_Buffer, Index]>;
 // methods of PlanOpInterface whose defaults do not fit.
 class TxPlan_WritingOp<string mnemonic, code answers, list<Trait> traits = []>
     : TxPlan_Op<mnemonic, !listconcat(traits, [
-        AttrSizedOperandSegments, PlanOpInterface,
+        PlanOpInterface,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>])> {
   let results = (outs Optional<AnyRankedTensor>:$result);
   let extraClassDeclaration = answers # [{
@@ -88,7 +91,8 @@ class TxPlan_WritingOp<string mnemonic, code answers, list<Trait> traits = []>
 }
 
 // Buffer deallocation takes several regions only from an op with this interface.
-defvar TxPlan_HasBodies = [DeclareOpInterfaceMethods<RegionBranchOpInterface>];
+defvar TxPlan_HasBodies = [
+  AttrSizedOperandSegments, DeclareOpInterfaceMethods<RegionBranchOpInterface>];
 
 def TxPlan_AssembleOp : TxPlan_WritingOp<"assemble", [{
     bool computes();
@@ -121,15 +125,21 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
     bool getOverwrites() { return false; }
     /// The type of the running value of a slot.
     ::mlir::Type getSumType();
+    /// How many of the sources `slots` takes, and how many slots it yields.
+    unsigned getNumIndexSources() { return getSlots().getNumArguments(); }
+    unsigned getNumSlotLoops() {
+      return getSlots().front().back().getNumOperands();
+    }
     ::llvm::SmallVector<PieceAttr> getWindows() { return {getPiece()}; }
   }], TxPlan_HasBodies> {
   let summary = "Combines values into slots that indices choose";
   let description = [{
-    `piece` walks the `sources`. The first has the indices, and `update` maps
-    the elements of the others to an update; if empty, it takes that of the only
-    other. The piece's last loop does not run: it walks the slots, and the
-    index, once checked, is its trip. Updates can hit the same slot only along
-    the loop `axis`.
+    `piece` walks the `sources`. `slots` maps the elements of the first ones to
+    results of `txplan.slot`, and `update` maps those of the others to an
+    update; if empty, it takes that of the only other. The piece's last loops,
+    one for each of those results, do not run: they walk the slots, and the
+    results are their trips. Updates can hit the same slot only along the
+    `num_axes` loops from `axis` on.
 
     `combiner` maps a slot's value and an update to its next value; if empty, it
     assigns. `identity` is the value that it leaves any update unchanged on, and
@@ -145,18 +155,21 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
   }];
   let arguments = (ins Variadic<TxPlan_Source>:$sources, TxPlan_Buffer:$dest,
                        Variadic<Index>:$symbols, TxPlan_PieceAttr:$piece,
-                       I64Attr:$axis, TxPlan_OrderAttr:$order,
+                       I64Attr:$axis, DefaultValuedOptionalAttr<I64Attr, "1">:$num_axes,
+                       TxPlan_OrderAttr:$order,
                        OptionalAttr<TypedAttrInterface>:$identity,
                        UnitAttr:$resets, UnitAttr:$settles,
                        OptionalAttr<TxPlan_CombinerAttr>:$kind);
-  let regions = (region MaxSizedRegion<1>:$update, MaxSizedRegion<1>:$combiner,
+  let regions = (region SizedRegion<1>:$slots, MaxSizedRegion<1>:$update,
+                        MaxSizedRegion<1>:$combiner,
                         MaxSizedRegion<1>:$finish, MaxSizedRegion<1>:$widen,
                         MaxSizedRegion<1>:$narrow);
   let assemblyFormat = [{
     $order `axis` `(` $axis `)` `ins` `(` $sources `:` type($sources) `)`
     `outs` `(` $dest `:` type($dest) `)` (`[` $symbols^ `]`)? $piece
     (`identity` `(` $identity^ `)`)? (`resets` $resets^)?
-    (`settles` $settles^)? (`kind` $kind^)? (`update` $update^)?
+    (`settles` $settles^)? (`kind` $kind^)? `slots` $slots
+    (`update` $update^)?
     (`combiner` $combiner^)? (`finish` $finish^)?
     (`widen` $widen^)? (`narrow` $narrow^)?
     attr-dict (`->` type($result)^)?
@@ -167,7 +180,7 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
 def TxPlan_RankOp : TxPlan_WritingOp<"rank", [{
     bool getOverwrites() { return true; }
     bool isGenerated() { return false; }
-  }]> {
+  }], [AttrSizedOperandSegments]> {
   let summary = "Calls the runtime's matrix_rank";
   let description = [{
     `tol` arrives here as an `atol` with `absolute` set, which makes a missing
@@ -183,11 +196,85 @@ def TxPlan_RankOp : TxPlan_WritingOp<"rank", [{
   }];
 }
 
+def TxPlan_ScanOp : TxPlan_WritingOp<"scan", [{
+    bool getOverwrites() { return true; }
+    bool isGenerated() { return false; }
+  }]> {
+  let summary = "Lists the places of a mask, in row-major order";
+  let description = [{
+    `dest` has a row of `i64` coordinates for each dimension of `mask`. With a
+    `source` of the mask's shape, it has the elements at those places instead.
+  }];
+  let arguments = (ins TxPlan_Buffer:$mask, Optional<TxPlan_Buffer>:$source,
+                       TxPlan_Buffer:$dest);
+  let assemblyFormat = [{
+    `ins` `(` $mask `:` type($mask) `)`
+    (`source` `(` $source^ `:` type($source) `)`)?
+    `outs` `(` $dest `:` type($dest) `)` attr-dict (`->` type($result)^)?
+  }];
+}
+
+def TxPlan_CountOp : TxPlan_Op<"count", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Counts the places of a mask, and waits for that";
+  let arguments = (ins TxPlan_Buffer:$mask);
+  let results = (outs Index:$count);
+  let assemblyFormat = "$mask attr-dict `:` type($mask)";
+}
+
+def TxPlan_ArgumentCountOp : TxPlan_Op<"argument_count", [Pure]> {
+  let summary = "Counts the places of a mask that the caller has passed";
+  let description = [{
+    The runtime counts once in a call, so the shape function and the body agree.
+    The op stands before all writes.
+  }];
+  let arguments = (ins I64Attr:$position);
+  let results = (outs Index:$count);
+  let assemblyFormat = "$position attr-dict";
+}
+
 def TxPlan_YieldOp : TxPlan_Op<"yield", [
     Pure, Terminator, ParentOneOf<["AssembleOp", "ScatterOp"]>]> {
   let summary = "Ends a scalar body";
-  let arguments = (ins AnyType:$value);
-  let assemblyFormat = "$value attr-dict `:` type($value)";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
+}
+
+def TxPlan_SlotOp : TxPlan_Op<"slot", [
+    Pure, ParentOneOf<["AssembleOp", "ScatterOp"]>]> {
+  let summary = "Checks an index, in a body";
+  let description = [{
+    The slot is valid if it lies in `[0, extent)`. With `wraps`, a negative
+    index counts from the end. A read of a slot that is not valid gives zero,
+    and its update is dropped. With a `message`, in the format of `tx.require`,
+    the call then also fails. `extent` does not depend on the body's arguments.
+  }];
+  let arguments = (ins Index:$index, Index:$extent, UnitAttr:$wraps,
+                       OptionalAttr<StrAttr>:$message);
+  let results = (outs Index:$slot);
+  let assemblyFormat = [{
+    $index `of` $extent (`wraps` $wraps^)? (`else` $message^)? attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def TxPlan_ReadOp : TxPlan_Op<"read", [
+    Pure, ParentOneOf<["AssembleOp", "ScatterOp"]>]> {
+  let summary = "Gives the element of a gathered source, in a body";
+  let description = [{
+    `source` is an argument of the body that nothing else uses, and `slots` are
+    results of `txplan.slot`.
+  }];
+  let arguments = (ins Index:$source, Variadic<Index>:$slots);
+  let results = (outs AnyType:$element);
+  let assemblyFormat = "$source `[` $slots `]` attr-dict `:` type($element)";
+  let hasVerifier = 1;
+}
+
+def TxPlan_KeepOp : TxPlan_Op<"keep", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Has a tensor computed, for the errors that this may find";
+  let arguments = (ins AnyRankedTensor:$tensor);
+  let assemblyFormat = "$tensor attr-dict `:` type($tensor)";
 }
 
 def TxPlan_StoreOp : TxPlan_Op<"store"> {

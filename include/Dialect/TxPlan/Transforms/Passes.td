@@ -14,21 +14,27 @@ def ExportFunctionsPass : Pass<"txplan-export-functions", "::mlir::ModuleOp"> {
   let description = [{
     The shape function is the function with each tensor replaced by its extents.
     It checks every constraint and returns the results' extents. The runtime
-    calls it before the body, so shape errors come before any write.
+    calls it before the body, so shape errors come before any write. Arithmetic
+    on a number that is read from a tensor moves into a tensor of rank 0, so
+    that it runs where that tensor lives.
 
     Run it after `--tx-inline-calls` and before any fold, since a fold can erase
     a shape error.
   }];
-  let dependentDialects = ["::mlir::tx::TxDialect", "TxPlanDialect"];
+  let dependentDialects = [
+    "::mlir::linalg::LinalgDialect", "::mlir::tx::TxDialect", "TxPlanDialect"
+  ];
 }
 
 def FusePass : Pass<"txplan-fuse", "::mlir::func::FuncOp"> {
   let summary = "Splice producers into the assemble or scatter that reads them";
   let description = [{
-    Slices, fills and elementwise bodies are computed where they are read. A
-    concat or an update that is only moved on is written at its final place.
+    Slices, fills, gathers and elementwise bodies are computed where they are
+    read. A body that reads a concat is split at its seams. A concat or an
+    update that is only moved on is written at its final place.
     A read is never moved past an update of the same tensor, which would make
-    bufferization copy that tensor. It works on tensors.
+    bufferization copy that tensor, unless a scatter's gathered updates would
+    take more room than the copy. It works on tensors.
   }];
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
 }

@@ -1,14 +1,17 @@
 tensorx_add_library(TensorXTxDialect
+  AlongAxisRules.cpp
   Bytecode.cpp
   ConstantFoldingPatterns.cpp
   Index.cpp
+  IndexingPatterns.cpp
   RefinementPatterns.cpp
   RewriteUtils.cpp
-  SetValueRules.cpp
+  Selection.cpp
   ShapeContext.cpp
   ShapeRules.cpp
   SimplificationPatterns.cpp
   Subscript.cpp
+  SubscriptRules.cpp
   SubscriptSyntax.cpp
   TxDialect.cpp
   TxOps.cpp

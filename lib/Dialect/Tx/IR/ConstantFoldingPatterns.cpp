@@ -116,39 +116,74 @@ static LogicalResult foldSplit(SplitOp op, PatternRewriter &rewriter) {
       });
 }
 
+/// Fails unless the subscript has only numbers, and selects a static shape that
+/// is not empty.
+template <typename OpT>
+static FailureOr<Selection> getStaticSelection(OpT op) {
+  StaticShapeContext context;
+  FailureOr<Selection> selection = resolveSelection(op, context);
+  if (failed(selection) ||
+      !llvm::all_of(op.getBounds().getTypes(), llvm::IsaPred<IndexType>) ||
+      !llvm::all_of(selection->shape,
+                    [](const Index &size) { return size.getConstant() > 0; }))
+    return failure();
+  return selection;
+}
+
+/// Visits each selected position, with the number of its element in `tensor`.
+static void
+forEachSelected(const Selection &selection, ShapedType tensor,
+                function_ref<void(ArrayRef<int64_t>, int64_t)> visit) {
+  RankedTensorType selected =
+      getTensorType(selection.shape, tensor.getElementType());
+  SmallVector<int64_t> strides = computeStrides(selected.getShape());
+  for (int64_t i = 0; i < selected.getNumElements(); ++i) {
+    SmallVector<int64_t> position = delinearize(i, strides);
+    Index number = 0;
+    for (auto [range, extent] : llvm::zip(selection.ranges, tensor.getShape()))
+      number =
+          number * extent + range.start +
+          range.step * (range.selectedDim ? position[*range.selectedDim] : 0);
+    visit(position, number.getConstant().value_or(0));
+  }
+}
+
+static LogicalResult foldGetValue(GetValueOp op, PatternRewriter &rewriter) {
+  auto operands = getConstants(op, 1);
+  FailureOr<Selection> selection = getStaticSelection(op);
+  if (failed(operands) || failed(selection))
+    return failure();
+  DenseElementsAttr source = operands->front();
+  auto fill = [&](unsigned, SmallVector<Attribute> &elements) {
+    forEachSelected(*selection, source.getType(),
+                    [&](ArrayRef<int64_t>, int64_t from) {
+                      appendRun(source, from, 1, elements);
+                    });
+  };
+  return replaceByConstants(rewriter, op, source, fill);
+}
+
 static LogicalResult foldSetValue(SetValueOp op, PatternRewriter &rewriter) {
   auto operands = getConstants(op, 2);
-  if (failed(operands))
+  if (failed(operands) || op.getReduce() != Reduction::Assign)
+    return failure();
+  FailureOr<Selection> selection = getStaticSelection(op);
+  if (failed(selection))
     return failure();
   DenseElementsAttr value = (*operands)[0], dest = (*operands)[1];
-  StaticShapeContext context;
-  Selection selection = resolveSelection(op, context).value_or(Selection());
-  RankedTensorType selected =
-      getTensorType(selection.shape, dest.getElementType());
-  if (!selected.hasStaticShape() || selected.getNumElements() == 0)
-    return failure();
-
   auto fill = [&](unsigned, SmallVector<Attribute> &elements) {
     appendRun(dest, 0, dest.size(), elements);
-    SmallVector<int64_t> strides = computeStrides(selected.getShape());
-    for (int64_t i = 0; i < selected.getNumElements(); ++i) {
-      SmallVector<int64_t> position = delinearize(i, strides);
-      Index to = 0;
-      for (auto [range, extent] :
-           llvm::zip(selection.ranges, dest.getType().getShape()))
-        to =
-            to * extent + range.start +
-            range.step * (range.selectedDim ? position[*range.selectedDim] : 0);
-      int64_t from = 0, stride = 1;
-      for (auto [coordinate, extent] :
-           llvm::zip(llvm::reverse(position),
-                     llvm::reverse(value.getType().getShape()))) {
-        from += coordinate % extent * stride;
-        stride *= extent;
-      }
-      elements[to.getConstant().value_or(0)] =
-          value.getValues<Attribute>()[from];
-    }
+    forEachSelected(*selection, dest.getType(),
+                    [&](ArrayRef<int64_t> position, int64_t to) {
+                      int64_t from = 0, stride = 1;
+                      for (auto [coordinate, extent] : llvm::zip(
+                               llvm::reverse(position),
+                               llvm::reverse(value.getType().getShape()))) {
+                        from += coordinate % extent * stride;
+                        stride *= extent;
+                      }
+                      elements[to] = value.getValues<Attribute>()[from];
+                    });
   };
   return replaceByConstants(rewriter, op, *operands, fill);
 }
@@ -156,5 +191,6 @@ static LogicalResult foldSetValue(SetValueOp op, PatternRewriter &rewriter) {
 void tx::populateConstantFoldingPatterns(RewritePatternSet &patterns) {
   patterns.add(foldConcat);
   patterns.add(foldSplit);
+  patterns.add(foldGetValue);
   patterns.add(foldSetValue);
 }

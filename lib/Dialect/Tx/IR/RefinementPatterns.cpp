@@ -32,8 +32,8 @@ static LogicalResult inlineConstantSizes(SplitOp op,
   return success();
 }
 
-static LogicalResult inlineConstantBounds(SetValueOp op,
-                                          PatternRewriter &rewriter) {
+template <typename OpT>
+static LogicalResult inlineConstantBounds(OpT op, PatternRewriter &rewriter) {
   SmallVector<SubscriptEntry> entries(op.getSubscript().getEntries());
   SmallVector<Value> kept;
   unsigned next = 0;
@@ -42,7 +42,8 @@ static LogicalResult inlineConstantBounds(SetValueOp op,
       if (!bound.isDynamic())
         continue;
       Value value = op.getBounds()[next++];
-      if (std::optional<int64_t> constant = getConstantIntValue(value))
+      if (std::optional<int64_t> constant = getConstantIntValue(value);
+          constant && value.getType().isIndex())
         bound = SubscriptBound::literal(*constant);
       else
         kept.push_back(value);
@@ -93,12 +94,16 @@ static LogicalResult refineTypes(OpT op, PatternRewriter &rewriter) {
 void tx::populateRefinementPatterns(RewritePatternSet &patterns) {
   patterns.add(makeAxisPositive<ConcatOp>);
   patterns.add(makeAxisPositive<SplitOp>);
+  patterns.add(makeAxisPositive<TakeAlongAxisOp>);
   patterns.add(makeAxisPositive<PutAlongAxisOp>);
   patterns.add(inlineConstantSizes);
-  patterns.add(inlineConstantBounds);
+  patterns.add(inlineConstantBounds<GetValueOp>);
+  patterns.add(inlineConstantBounds<SetValueOp>);
   patterns.add(refineTypes<ConcatOp>);
   patterns.add(refineTypes<SplitOp>);
+  patterns.add(refineTypes<GetValueOp>);
   patterns.add(refineTypes<SetValueOp>);
+  patterns.add(refineTypes<TakeAlongAxisOp>);
   patterns.add(refineTypes<PutAlongAxisOp>);
   patterns.add(refineTypes<MatrixRankOp>);
 }

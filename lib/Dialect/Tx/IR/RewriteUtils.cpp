@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tx;
@@ -16,7 +17,11 @@ using namespace mlir::tx;
 ResultShapes tx::getKnownShapes(Operation *op) {
   StaticShapeContext context;
   ResultShapes shapes = applyShapeRules(op, context);
-  if (failed(shapes))
+  auto isRead = [](Value operand) {
+    return operand.getType().isIndex() && isReadFromTensor(operand);
+  };
+  if (failed(shapes) || context.countsMask() ||
+      llvm::any_of(op->getOperands(), isRead))
     return failure();
   for (auto [shape, result] : llvm::zip(*shapes, op->getResults())) {
     Type elementType = getElementTypeOrSelf(result);
@@ -34,6 +39,22 @@ ResultShapes tx::getKnownShapes(Operation *op) {
 SmallVector<Shape, 1> tx::emitGuards(ImplicitLocOpBuilder &b, Operation *op) {
   DynamicShapeContext context(b, DynamicShapeContext::Guards::Emit);
   return applyShapeRules(op, context).value_or(SmallVector<Shape, 1>());
+}
+
+void tx::emitIndexGuards(ImplicitLocOpBuilder &b, Operation *op,
+                         Checked checked) {
+  TypeSwitch<Operation *>(op)
+      .Case<GetValueOp, SetValueOp, TakeAlongAxisOp, PutAlongAxisOp>(
+          [&](auto known) {
+            if (!canFail(op))
+              return;
+            DynamicShapeContext context(b, DynamicShapeContext::Guards::Skip);
+            Selection selection = *resolveSelection(known, context);
+            for (const Selection::Lookup &lookup : selection.lookups)
+              emitIndexGuard(b, op, lookup,
+                             checked == Checked::All ? lookup.isChecked
+                                                     : lookup.isCheckedUnread);
+          });
 }
 
 Value tx::createEmpty(ImplicitLocOpBuilder &b, ArrayRef<Index> shape,

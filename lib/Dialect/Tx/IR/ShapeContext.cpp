@@ -101,9 +101,14 @@ Shape DynamicShapeContext::getShape(Value tensor) {
   return shape;
 }
 
+Index DynamicShapeContext::countTrue(Value mask) {
+  return {builder, builder.createOrFold<CountOp>(mask)};
+}
+
 void DynamicShapeContext::require(const Condition &holds, const Twine &message,
                                   ArrayRef<Index> numbers) {
-  if (guards == Guards::Skip || holds.isTrue())
+  if (guards == Guards::Skip || holds.isTrue() || holds.isUnknown() ||
+      llvm::any_of(numbers, std::mem_fn(&Index::isUnknown)))
     return;
   Value condition = holds.materialize(builder);
   RequireOp::create(

@@ -23,8 +23,8 @@ static int64_t getRank(Value tensor) {
   return cast<RankedTensorType>(tensor.getType()).getRank();
 }
 
-static FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank,
-                                      ShapeContext &context) {
+FailureOr<int64_t> tx::resolveAxis(int64_t axis, int64_t rank,
+                                   ShapeContext &context) {
   if (axis < -rank || axis >= rank)
     return context.reject("axis {0} is out of range for rank {1} (C2)",
                           {axis, rank});
@@ -110,123 +110,10 @@ ResultShapes tx::inferShapes(SplitOp::Adaptor op, ShapeContext &context) {
 }
 
 //===----------------------------------------------------------------------===//
-// put_along_axis
-//===----------------------------------------------------------------------===//
-
-static Shape atLeast1D(Shape shape) {
-  return shape.empty() ? Shape{Index(1)} : std::move(shape);
-}
-
-bool tx::hasUsableValues(PutAlongAxisOp::Adaptor op) {
-  int64_t rank = std::max<int64_t>(getRank(op.getDest()), 1);
-  int64_t valuesRank = getRank(op.getValues());
-  return op.getBroadcast() ? valuesRank <= rank
-                           : valuesRank == rank || valuesRank == 0;
-}
-
-static LogicalResult verifyElementTypes(PutAlongAxisOp::Adaptor op,
-                                        ShapeContext &context) {
-  Type type = getElementTypeOrSelf(op.getDest());
-  if (getElementTypeOrSelf(op.getValues()) != type)
-    return context.reject(
-        "the values have another element type than the destination (C1)");
-  bool isArithmetic =
-      type.isIntOrFloat() &&
-      type.getIntOrFloatBitWidth() >= (isa<FloatType>(type) ? 16 : 8);
-  isArithmetic |= isa<ComplexType>(type) && op.getReduce() == Reduction::Add;
-  if (op.getReduce() != Reduction::Assign && !isArithmetic)
-    return context.reject(
-        "reduce(" + stringifyReduction(op.getReduce()) +
-        ") takes integers from 8 bits, f16, bf16, f32 and f64" +
-        (op.getReduce() == Reduction::Add ? ", and complex" : "") + " (C1)");
-  return success();
-}
-
-/// Checks `values` against the positions in `updates`, unless `waived`.
-static void requireValuesFit(PutAlongAxisOp::Adaptor op, const Shape &updates,
-                             const Condition &waived, ShapeContext &context) {
-  Shape values = context.getShape(op.getValues());
-  int64_t rank = values.size(), missing = updates.size() - rank;
-  if (!hasUsableValues(op)) {
-    context.require(waived,
-                    "values of rank {0} do not fit indices of rank {1} " +
-                        Twine(op.getBroadcast() ? "(C3)" : "(C4)"),
-                    {rank, rank + missing});
-    return;
-  }
-  for (int64_t dim = 0; dim < rank; ++dim) {
-    Index has = values[dim], needs = updates[dim + missing];
-    if (op.getBroadcast())
-      context.require(waived | (has == needs) | (has == 1),
-                      "the values have extent {0} in dimension {1}, which does "
-                      "not broadcast to the indices' {2} (C3)",
-                      {has, dim, needs});
-    else
-      context.require(waived | (needs <= has),
-                      "the values have extent {0} in dimension {1}, less than "
-                      "the indices' {2} (C4)",
-                      {has, dim, needs});
-  }
-}
-
-FailureOr<Shape> tx::resolveUpdateShape(PutAlongAxisOp::Adaptor op,
-                                        ShapeContext &context) {
-  Shape dest = atLeast1D(context.getShape(op.getDest()));
-  Shape indices = atLeast1D(context.getShape(op.getIndices()));
-  int64_t rank = dest.size();
-  if (indices.size() != dest.size())
-    return context.reject(
-        "the indices have rank {0}, but the destination has rank {1} (C2)",
-        {getRank(op.getIndices()), getRank(op.getDest())});
-  FailureOr<int64_t> axis = resolveAxis(op.getAxis(), rank, context);
-  if (failed(axis))
-    return failure();
-
-  Condition noIndices = isEmpty(indices);
-  Shape updates = indices;
-  for (int64_t dim = 0; dim < rank; ++dim) {
-    if (dim == *axis)
-      continue;
-    Index has = indices[dim];
-    if (!op.getBroadcast()) {
-      context.require(noIndices | (has <= dest[dim]),
-                      "the indices have extent {0} in dimension {1}, more than "
-                      "the destination's {2} (C4)",
-                      {has, dim, dest[dim]});
-      continue;
-    }
-    context.require(noIndices | (has == dest[dim]) | (has == 1),
-                    "the indices have extent {0} in dimension {1}, which does "
-                    "not broadcast to the destination's {2} (C3)",
-                    {has, dim, dest[dim]});
-    updates[dim] = dest[dim];
-  }
-  requireValuesFit(op, updates, noIndices, context);
-
-  // Broadcasting must not bring empty indices to life.
-  if (op.getBroadcast() && rank > 1)
-    updates[*axis] = select(noIndices, 0, updates[*axis]);
-  context.requireAtRunTime(
-      (dest[*axis] != 0) | isEmpty(updates),
-      "every index is out of range for axis {0} of extent 0 (C5)", {*axis});
-  requireWithinLimits(updates, IntegerType::get(op.getDest().getContext(), 8),
-                      context);
-  return updates;
-}
-
-ResultShapes tx::inferShapes(PutAlongAxisOp::Adaptor op,
-                             ShapeContext &context) {
-  if (failed(verifyElementTypes(op, context)) ||
-      failed(resolveUpdateShape(op, context)))
-    return failure();
-  return oneResult(context.getShape(op.getDest()));
-}
-
-//===----------------------------------------------------------------------===//
 // matrix_rank
 //===----------------------------------------------------------------------===//
 
-static Index broadcastExtent(const Index &lhs, const Index &rhs) {
+Index tx::broadcastExtent(const Index &lhs, const Index &rhs) {
   if (lhs.isConstant())
     return lhs.is(1) ? rhs : lhs;
   return select(rhs == 1, lhs, rhs);
@@ -293,7 +180,8 @@ ResultShapes tx::applyShapeRules(Operation *op, ShapeContext &context) {
   llvm::SaveAndRestore subject(context.subject, op->getName().stripDialect());
   ResultShapes shapes =
       TypeSwitch<Operation *, ResultShapes>(op)
-          .Case<ConcatOp, SplitOp, SetValueOp, PutAlongAxisOp, MatrixRankOp>(
+          .Case<ConcatOp, SplitOp, GetValueOp, SetValueOp, TakeAlongAxisOp,
+                PutAlongAxisOp, MatrixRankOp>(
               [&](auto txOp) { return inferShapes(txOp, context); })
           .Default(
               [&](Operation *) { return inferUpstreamShapes(op, context); });
@@ -324,13 +212,13 @@ ResultShapes tx::applyShapeRules(Operation *op, ShapeContext &context) {
   return shapes;
 }
 
-/// Whether every index is a constant inside the axis.
-static bool hasValidConstantIndices(PutAlongAxisOp op, ShapeContext &context) {
-  Shape dest = atLeast1D(context.getShape(op.getDest()));
-  std::optional<int64_t> extent =
-      dest[normalizeAxis(op.getAxis(), dest.size())].getConstant();
+/// Whether `lookup` is not checked, or has only constants that are in range.
+static bool isInRange(const Selection::Lookup &lookup) {
+  if (lookup.isChecked.isFalse())
+    return true;
+  std::optional<int64_t> extent = lookup.extent.getConstant();
   DenseIntElementsAttr indices;
-  if (!extent || !matchPattern(op.getIndices(), m_Constant(&indices)))
+  if (!extent || !matchPattern(lookup.indices.tensor, m_Constant(&indices)))
     return false;
   auto isValid = [&](const APInt &index) {
     return index.sge(-*extent) && index.slt(*extent);
@@ -343,11 +231,14 @@ bool tx::canFail(Operation *op) {
   StaticShapeContext context;
   if (failed(applyShapeRules(op, context)) || !context.allConstraintsHold())
     return true;
-  if (auto put = dyn_cast<PutAlongAxisOp>(op))
-    return !isEmpty(resolveUpdateShape(put, context).value_or(Shape()))
-                .isTrue() &&
-           !hasValidConstantIndices(put, context);
-  if (auto rank = dyn_cast<MatrixRankOp>(op))
-    return !isEmpty(context.getShape(rank.getInput())).isTrue();
-  return false;
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<GetValueOp, SetValueOp, TakeAlongAxisOp, PutAlongAxisOp>(
+          [&](auto known) {
+            return !llvm::all_of(resolveSelection(known, context)->lookups,
+                                 isInRange);
+          })
+      .Case([&](MatrixRankOp rank) {
+        return !isEmpty(context.getShape(rank.getInput())).isTrue();
+      })
+      .Default(false);
 }

@@ -133,77 +133,11 @@ static LogicalResult foldSplitOfConcat(SplitOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Whether the subscript of `op` picks every element, in order.
-static bool selectsWholeTensor(SetValueOp op) {
-  StaticShapeContext context;
-  FailureOr<Selection> selection = resolveSelection(op, context);
-  if (failed(selection))
-    return false;
-  bool isOpen = llvm::all_of(
-      op.getSubscript().getEntries(), [](const SubscriptEntry &entry) {
-        auto [start, end, step] = entry.bounds;
-        return entry.kind != SubscriptEntry::Kind::Index && end.isAbsent() &&
-               (start.isAbsent() || start == SubscriptBound::literal(0)) &&
-               (step.isAbsent() || step == SubscriptBound::literal(1));
-      });
-  return isOpen ||
-         llvm::equal(selection->ranges, context.getShape(op.getDest()),
-                     [&](const Selection::Range &range, const Index &extent) {
-                       if (!range.selectedDim)
-                         return extent.is(1);
-                       return range.step.is(1) &&
-                              selection->shape[*range.selectedDim].isSameAs(
-                                  extent);
-                     });
-}
-
-static LogicalResult foldWholeSetValue(SetValueOp op,
-                                       PatternRewriter &rewriter) {
-  // In a loop or a branch, the destination is what keeps a tensor in one
-  // buffer.
-  if (op->getParentOfType<RegionBranchOpInterface>() ||
-      !selectsWholeTensor(op) || failed(getKnownShapes(op)))
-    return failure();
-  StaticShapeContext context;
-  Shape value = context.getShape(op.getValue());
-  Shape selected = resolveSelection(op, context).value_or(Selection()).shape;
-  Shape dest = context.getShape(op.getDest());
-  // An extent of 1 or `?` may broadcast; any other must equal the selected one.
-  auto isNotBroadcast = [](const Index &own, const Index &target) {
-    return own.isSameAs(target) || (own.isConstant() && !own.is(1));
-  };
-  bool keepsDimensions = llvm::all_of(
-      op.getSubscript().getEntries(), [](const SubscriptEntry &entry) {
-        return entry.kind == SubscriptEntry::Kind::Slice ||
-               entry.kind == SubscriptEntry::Kind::Ellipsis;
-      });
-  if (!keepsDimensions || (op.getValue() != op.getDest() &&
-                           !llvm::equal(value, selected, isNotBroadcast)))
-    return failure();
-  replaceGuarded(rewriter, op, op.getValue());
-  return success();
-}
-
-static LogicalResult dropOverwrittenSetValue(SetValueOp op,
-                                             PatternRewriter &rewriter) {
-  auto earlier = op.getDest().getDefiningOp<SetValueOp>();
-  if (!earlier || !earlier->hasOneUse() || failed(getKnownShapes(earlier)))
-    return failure();
-  bool selectsSame = earlier.getSubscript() == op.getSubscript() &&
-                     llvm::equal(earlier.getBounds(), op.getBounds());
-  if (!selectsSame && !selectsWholeTensor(op))
-    return failure();
-  rewriter.setInsertionPoint(earlier);
-  replaceGuarded(rewriter, earlier, earlier.getDest());
-  return success();
-}
-
 void tx::populateSimplificationPatterns(RewritePatternSet &patterns) {
   patterns.add(foldSinglePart<ConcatOp>);
   patterns.add(foldSinglePart<SplitOp>);
   patterns.add(flattenConcats);
   patterns.add(foldConcatOfSplit);
   patterns.add(foldSplitOfConcat);
-  patterns.add(foldWholeSetValue);
-  patterns.add(dropOverwrittenSetValue);
+  populateIndexingPatterns(patterns);
 }

@@ -6,6 +6,8 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tensorx/Dialect/Tx/IR/ShapeRules.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tx;
@@ -40,10 +42,11 @@ SubscriptAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     if (entry.kind == SubscriptEntry::Kind::Slice)
       continue;
     auto [start, end, step] = entry.bounds;
-    if (start.isAbsent() == entry.consumesDimension() || !end.isAbsent() ||
-        !step.isAbsent())
-      return emitError() << "an index takes one bound; '...' and 'newaxis' "
-                            "take none";
+    bool isTensor = entry.kind == SubscriptEntry::Kind::Tensor;
+    if (start.isAbsent() == (isTensor || entry.consumesDimension()) ||
+        (isTensor && !start.isDynamic()) || !end.isAbsent() || !step.isAbsent())
+      return emitError() << "an index takes one bound, and 'at' one operand; "
+                            "'...' and 'newaxis' take none";
   }
   return success();
 }
@@ -74,16 +77,16 @@ PaddleSlice::verify(int64_t rank,
   return success();
 }
 
-void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
-                       Value dest, const PaddleSlice &slice) {
-  int64_t rank = cast<RankedTensorType>(dest.getType()).getRank();
+/// Appends the numbers that are not constants to `bounds`.
+static SubscriptAttr toSubscript(OpBuilder &builder, Value tensor,
+                                 const PaddleSlice &slice,
+                                 SmallVectorImpl<Value> &bounds) {
+  int64_t rank = cast<RankedTensorType>(tensor.getType()).getRank();
   assert(succeeded(
-      slice.verify(rank, [&] { return mlir::emitError(state.location); })));
-
+      slice.verify(rank, [&] { return mlir::emitError(tensor.getLoc()); })));
   SmallVector<int64_t> axes = normalizeAxes(slice.axes, rank);
   SmallVector<int64_t> indexed = normalizeAxes(slice.decreaseAxes, rank);
 
-  SmallVector<Value> bounds;
   const SubscriptEntry newAxis = {SubscriptEntry::Kind::NewAxis};
   SmallVector<SubscriptEntry> entries;
   for (int64_t dim = 0; dim < rank; ++dim) {
@@ -102,6 +105,75 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
       entry.bounds[2] = SubscriptBound::get(slice.steps[at], bounds);
   }
   entries.resize(rank + slice.noneAxes.size(), newAxis);
-  build(builder, state, dest.getType(), value, dest, bounds,
-        builder.getAttr<SubscriptAttr>(entries));
+  return builder.getAttr<SubscriptAttr>(entries);
+}
+
+static SubscriptAttr toSubscript(OpBuilder &builder,
+                                 const PaddleIndices &given) {
+  return builder.getAttr<SubscriptAttr>(SmallVector<SubscriptEntry>(
+      given.indices.size(), SubscriptEntry::tensor()));
+}
+
+void GetValueOp::build(OpBuilder &builder, OperationState &state, Value source,
+                       const PaddleSlice &slice) {
+  SmallVector<Value> bounds;
+  SubscriptAttr subscript = toSubscript(builder, source, slice, bounds);
+  build(builder, state, source, bounds, subscript);
+}
+
+void GetValueOp::build(OpBuilder &builder, OperationState &state, Value source,
+                       const PaddleIndices &indices) {
+  build(builder, state, source, indices.indices, toSubscript(builder, indices));
+}
+
+void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
+                       Value dest, const PaddleSlice &slice) {
+  SmallVector<Value> bounds;
+  SubscriptAttr subscript = toSubscript(builder, dest, slice, bounds);
+  build(builder, state, dest.getType(), value, dest, bounds, subscript);
+}
+
+void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
+                       Value dest, const PaddleIndices &indices) {
+  build(builder, state, dest.getType(), value, dest, indices.indices,
+        toSubscript(builder, indices),
+        indices.accumulate ? Reduction::Add : Reduction::Assign);
+}
+
+bool tx::isReadFromTensor(Value number) {
+  constexpr size_t kMaxVisited = 64;
+  SetVector<Value> visited;
+  visited.insert(number);
+  for (size_t next = 0; next < std::min(visited.size(), kMaxVisited); ++next) {
+    Operation *op = visited[next].getDefiningOp();
+    if (isa_and_nonnull<tensor::ExtractOp>(op))
+      return true;
+    if (op && OpTrait::hasElementwiseMappableTraits(op))
+      visited.insert_range(op->getOperands());
+  }
+  return false;
+}
+
+template <typename OpT>
+static void replaceIndices(OpT op, function_ref<Value(Value)> toTensor) {
+  SmallVector<SubscriptEntry> entries(op.getSubscript().getEntries());
+  OpOperand *next = op.getBoundsMutable().begin();
+  for (SubscriptEntry &entry : entries) {
+    OpOperand *first = next;
+    next +=
+        llvm::count_if(entry.bounds, std::mem_fn(&SubscriptBound::isDynamic));
+    if (entry.kind != SubscriptEntry::Kind::Index || first == next)
+      continue;
+    if (Value tensor = toTensor(first->get())) {
+      first->set(tensor);
+      entry = SubscriptEntry::tensor();
+    }
+  }
+  op.setSubscriptAttr(SubscriptAttr::get(op.getContext(), entries));
+}
+
+void tx::replaceIndicesByTensors(Operation *op,
+                                 function_ref<Value(Value)> toTensor) {
+  TypeSwitch<Operation *>(op).Case<GetValueOp, SetValueOp>(
+      [&](auto known) { replaceIndices(known, toTensor); });
 }

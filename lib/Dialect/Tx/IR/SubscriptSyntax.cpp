@@ -11,13 +11,14 @@
 using namespace mlir;
 using namespace mlir::tx;
 
-/// Parses what stands for a dynamic bound, if it comes next.
-using DynamicParser = function_ref<OptionalParseResult()>;
+/// Parses what stands for a dynamic bound or for a tensor, if it comes next.
+using DynamicParser = function_ref<OptionalParseResult(bool isTensor)>;
 
 static ParseResult parseOptionalBound(AsmParser &parser,
                                       DynamicParser parseDynamic,
                                       SubscriptBound &bound) {
-  if (OptionalParseResult dynamic = parseDynamic(); dynamic.has_value()) {
+  if (OptionalParseResult dynamic = parseDynamic(/*isTensor=*/false);
+      dynamic.has_value()) {
     bound = SubscriptBound::dynamic();
     return *dynamic;
   }
@@ -26,7 +27,7 @@ static ParseResult parseOptionalBound(AsmParser &parser,
   StringRef keyword;
   if (succeeded(parser.parseOptionalKeyword(&keyword)))
     return parser.emitError(loc, "expected an integer, an index value, ':', "
-                                 "'...' or 'newaxis', but found '")
+                                 "'...', 'newaxis' or 'at', but found '")
            << keyword << "'";
   APInt number;
   OptionalParseResult literal = parser.parseOptionalInteger(number);
@@ -47,6 +48,16 @@ static ParseResult parseEntry(AsmParser &parser, DynamicParser parseDynamic,
   if (succeeded(parser.parseOptionalKeyword("newaxis"))) {
     entry.kind = SubscriptEntry::Kind::NewAxis;
     return success();
+  }
+  if (succeeded(parser.parseOptionalKeyword("at"))) {
+    entry = SubscriptEntry::tensor();
+    if (parser.parseLParen())
+      return failure();
+    OptionalParseResult tensor = parseDynamic(/*isTensor=*/true);
+    if (!tensor.has_value())
+      return parser.emitError(parser.getCurrentLocation(),
+                              "expected an index tensor or a mask");
+    return failure(failed(*tensor) || parser.parseRParen());
   }
   SMLoc loc = parser.getCurrentLocation();
   entry.kind = SubscriptEntry::Kind::Index;
@@ -90,6 +101,11 @@ static void printEntries(AsmPrinter &printer, SubscriptAttr subscript,
   printer << '[';
   llvm::interleaveComma(
       subscript.getEntries(), printer, [&](const SubscriptEntry &entry) {
+        if (entry.kind == SubscriptEntry::Kind::Tensor) {
+          printBound("at(", entry.bounds[0]);
+          printer << ')';
+          return;
+        }
         if (!entry.consumesDimension()) {
           bool isEllipsis = entry.kind == SubscriptEntry::Kind::Ellipsis;
           printer << (isEllipsis ? "..." : "newaxis");
@@ -107,31 +123,38 @@ static void printEntries(AsmPrinter &printer, SubscriptAttr subscript,
 ParseResult
 tx::parseSubscript(OpAsmParser &parser,
                    SmallVectorImpl<OpAsmParser::UnresolvedOperand> &bounds,
-                   SubscriptAttr &subscript) {
-  subscript = parseEntries(parser, [&] {
+                   SmallVectorImpl<Type> &types, SubscriptAttr &subscript) {
+  subscript = parseEntries(parser, [&](bool isTensor) -> OptionalParseResult {
     OpAsmParser::UnresolvedOperand bound;
     OptionalParseResult result = parser.parseOptionalOperand(bound);
-    if (result.has_value())
-      bounds.push_back(bound);
-    return result;
+    if (!result.has_value() || failed(*result))
+      return result;
+    bounds.push_back(bound);
+    types.push_back(parser.getBuilder().getIndexType());
+    return isTensor ? parser.parseColonType(types.back()) : *result;
   });
   return failure(!subscript);
 }
 
 void tx::printSubscript(OpAsmPrinter &printer, Operation *, ValueRange bounds,
-                        SubscriptAttr subscript) {
+                        TypeRange types, SubscriptAttr subscript) {
   unsigned next = 0;
-  printEntries(printer, subscript, [&] { printer << bounds[next++]; });
+  printEntries(printer, subscript, [&] {
+    printer << bounds[next];
+    if (Type type = types[next++]; !type.isIndex())
+      printer << " : " << type;
+  });
 }
 
 Attribute SubscriptAttr::parse(AsmParser &parser, Type) {
   if (parser.parseLess())
     return {};
-  SubscriptAttr subscript = parseEntries(parser, [&]() -> OptionalParseResult {
-    if (failed(parser.parseOptionalQuestion()))
-      return std::nullopt;
-    return success();
-  });
+  SubscriptAttr subscript =
+      parseEntries(parser, [&](bool) -> OptionalParseResult {
+        if (failed(parser.parseOptionalQuestion()))
+          return std::nullopt;
+        return success();
+      });
   return !subscript || parser.parseGreater() ? Attribute() : subscript;
 }
 

@@ -14,10 +14,10 @@ namespace mlir::tx {
 ParseResult
 parseSubscript(OpAsmParser &parser,
                SmallVectorImpl<OpAsmParser::UnresolvedOperand> &bounds,
-               SubscriptAttr &subscript);
+               SmallVectorImpl<Type> &types, SubscriptAttr &subscript);
 
 void printSubscript(OpAsmPrinter &printer, Operation *op, ValueRange bounds,
-                    SubscriptAttr subscript);
+                    TypeRange types, SubscriptAttr subscript);
 
 } // namespace mlir::tx
 

@@ -134,5 +134,14 @@ LogicalResult RequireOp::canonicalize(RequireOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+OpFoldResult CountOp::fold(FoldAdaptor adaptor) {
+  auto mask = dyn_cast_or_null<DenseIntElementsAttr>(adaptor.getMask());
+  if (!mask)
+    return {};
+  int64_t count = mask.isSplat() ? mask.size() * mask.getSplatValue<bool>()
+                                 : llvm::count(mask.getValues<bool>(), true);
+  return IntegerAttr::get(getType(), count);
+}
+
 #define GET_OP_CLASSES
 #include "tensorx/Dialect/Tx/IR/TxOps.cpp.inc"

@@ -51,30 +51,89 @@ static FailureOr<Shape> inferShape(arith::ConstantOp op, ShapeContext &) {
   return getStaticShape(op.getType());
 }
 
-static FailureOr<Shape> inferShape(tensor::ExtractSliceOp op,
-                                   ShapeContext &context) {
-  Shape source = context.getShape(op.getSource());
+/// The tensor of rank 0 that `number` is the element of, if there is one.
+static Value getHolder(OpFoldResult number) {
+  auto value = dyn_cast<Value>(number);
+  auto extract = value ? value.getDefiningOp<tensor::ExtractOp>() : nullptr;
+  return extract && extract.getIndices().empty() ? extract.getTensor()
+                                                 : nullptr;
+}
+
+Selection tx::resolveSlice(OffsetSizeAndStrideOpInterface op, Value tensor,
+                           ShapeContext &context) {
+  Shape extents = context.getShape(tensor);
   Shape sizes = getSizes(op.getMixedSizes(), context);
   SmallVector<OpFoldResult> offsets = op.getMixedOffsets();
   SmallVector<OpFoldResult> strides = op.getMixedStrides();
-  llvm::SmallBitVector dropped = op.getDroppedDims();
-  Shape result;
-  for (int64_t dim = 0, rank = source.size(); dim < rank; ++dim) {
-    Index offset = context.getIndex(offsets[dim]), size = sizes[dim];
-    Index stride = context.getIndex(strides[dim]), extent = source[dim];
+  auto insert = dyn_cast<tensor::InsertSliceOp>(*op);
+  llvm::SmallBitVector dropped =
+      insert ? insert.getDroppedDims()
+             : cast<tensor::ExtractSliceOp>(*op).getDroppedDims();
+
+  Selection selection;
+  for (int64_t dim = 0, rank = extents.size(); dim < rank; ++dim) {
+    Value holder = getHolder(offsets[dim]);
+    Index offset = holder ? 0 : context.getIndex(offsets[dim]),
+          size = sizes[dim];
+    Index stride = context.getIndex(strides[dim]), extent = extents[dim];
     // Dividing, unlike multiplying, cannot overflow.
     Index room = select(stride < 0, offset, extent - 1 - offset);
     Index magnitude = select(stride < 0, 0 - stride, max(stride, 1));
     Condition fits = (offset >= 0) & (offset < extent) &
                      ((stride == 0) | (size - 1 <= room / magnitude));
+    if (holder)
+      context.require((size <= 1) | (stride >= 0),
+                      "the stride of dimension {0} is {1}, but cannot be "
+                      "negative where the offset is read from a tensor",
+                      {dim, stride});
     context.require((size == 0) | fits,
                     "a slice of {0} elements from {1} by {2} leaves dimension "
                     "{3} of extent {4}",
                     {size, offset, stride, dim, extent});
-    if (!dropped[dim])
-      result.push_back(size);
+    if (insert)
+      context.require((size <= 1) | (stride != 0),
+                      "the stride of dimension {0} is 0, which would write an "
+                      "element twice",
+                      {dim});
+
+    selection.ranges.push_back({offset, stride, std::nullopt});
+    if (!dropped[dim]) {
+      selection.ranges.back().selectedDim = selection.shape.size();
+      selection.shape.push_back(size);
+    }
+    if (!holder)
+      continue;
+    Selection::Lookup &lookup = selection.lookups.emplace_back();
+    lookup.indices = {holder, {}};
+    lookup.dim = dim;
+    lookup.extent = extent - (size - 1) * stride;
+    lookup.message = ("offset {0} is out of range for dimension " + Twine(dim) +
+                      ", where the slice has room for offsets below {1}")
+                         .str();
+    lookup.isOffset = true;
   }
-  return result;
+  if (insert) {
+    selection.value = alignTo(insert.getSource(), selection.shape.size());
+    selection.value.broadcasts = false;
+  }
+  return selection;
+}
+
+static FailureOr<Shape> inferShape(tensor::ExtractSliceOp op,
+                                   ShapeContext &context) {
+  return resolveSlice(op, op.getSource(), context).shape;
+}
+
+static FailureOr<Shape> inferShape(tensor::InsertSliceOp op,
+                                   ShapeContext &context) {
+  Shape sizes = resolveSlice(op, op.getDest(), context).shape;
+  Shape source = context.getShape(op.getSource());
+  for (int64_t dim = 0, rank = source.size(); dim < rank; ++dim)
+    context.require(
+        source[dim] == sizes[dim],
+        "the source has extent {0} in dimension {1}, but the slice has {2}",
+        {source[dim], dim, sizes[dim]});
+  return context.getShape(op.getDest());
 }
 
 static FailureOr<Shape> inferShape(tensor::ExpandShapeOp op,
@@ -233,8 +292,9 @@ ResultShapes tx::inferUpstreamShapes(Operation *op, ShapeContext &context) {
   FailureOr<Shape> shape =
       TypeSwitch<Operation *, FailureOr<Shape>>(op)
           .Case<tensor::EmptyOp, tensor::SplatOp, tensor::CastOp,
-                tensor::ExtractSliceOp, tensor::ExpandShapeOp,
-                tensor::CollapseShapeOp, arith::ConstantOp>(
+                tensor::ExtractSliceOp, tensor::InsertSliceOp,
+                tensor::ExpandShapeOp, tensor::CollapseShapeOp,
+                arith::ConstantOp>(
               [&](auto known) { return inferShape(known, context); })
           .Default([](Operation *) { return failure(); });
   if (failed(shape))

@@ -27,8 +27,14 @@ static LogicalResult foldEmptyResults(Operation *op,
   SmallVector<Value> results;
   for (auto [shape, result] : llvm::zip(emitGuards(b, op), op->getResults()))
     results.push_back(createEmpty(b, shape, getElementTypeOrSelf(result)));
+  emitIndexGuards(b, op, Checked::Unread);
   replaceWithCasts(rewriter, op, results);
   return success();
+}
+
+template <typename OpT>
+static LogicalResult foldEmptyRead(OpT op, PatternRewriter &rewriter) {
+  return foldEmptyResults(op, rewriter);
 }
 
 static LogicalResult dropEmptyInputs(ConcatOp op, PatternRewriter &rewriter) {
@@ -93,9 +99,13 @@ static LogicalResult foldEmptySelection(SetValueOp op,
     return failure();
   // An empty value broadcasts only to an empty selection.
   if (!isKnownEmpty(selection->shape) &&
-      !isKnownEmpty(context.getShape(op.getValue())))
+      !isKnownEmpty(context.getShape(op.getValue())) &&
+      !isKnownEmpty(context.getShape(op.getDest())))
     return failure();
-  replaceGuarded(rewriter, op, op.getDest());
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  emitGuards(b, op);
+  emitIndexGuards(b, op, Checked::Unread);
+  replaceWithCasts(rewriter, op, op.getDest());
   return success();
 }
 
@@ -157,6 +167,8 @@ void tx::populateOwnZeroSizePatterns(RewritePatternSet &patterns) {
   patterns.add(dropEmptyInputs, kBenefit);
   patterns.add(dropEmptyParts, kBenefit);
   patterns.add(foldEmptySelection, kBenefit);
+  patterns.add(foldEmptyRead<GetValueOp>, kBenefit);
+  patterns.add(foldEmptyRead<TakeAlongAxisOp>, kBenefit);
   patterns.add(foldEmptyUpdates, kBenefit);
   patterns.add(foldRankOfEmpty, kBenefit);
 }

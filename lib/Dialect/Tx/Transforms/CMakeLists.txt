@@ -1,6 +1,7 @@
 tensorx_add_library(TensorXTxTransforms
+  DeferExtracts.cpp
   DropGuards.cpp
   InlineCalls.cpp
   Simplify.cpp
   VerifySupported.cpp
-  LINK TensorXTxDialect)
+  LINK TensorXTxUtils)

@@ -95,10 +95,11 @@ static LogicalResult verifyLinalg(linalg::LinalgOp op) {
 static LogicalResult verifyOp(Operation *op) {
   bool isKnown =
       isScalarArithmetic(op) || isa_and_nonnull<TxDialect>(op->getDialect()) ||
-      isa<tensor::EmptyOp, tensor::ExtractSliceOp, tensor::ExpandShapeOp,
-          tensor::CollapseShapeOp, tensor::DimOp, tensor::CastOp,
-          tensor::SplatOp, func::CallOp, func::ReturnOp, scf::ForOp, scf::IfOp,
-          scf::YieldOp, linalg::LinalgOp, linalg::IndexOp, linalg::YieldOp>(op);
+      isa<tensor::EmptyOp, tensor::ExtractOp, tensor::ExtractSliceOp,
+          tensor::InsertSliceOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp,
+          tensor::DimOp, tensor::CastOp, tensor::SplatOp, func::CallOp,
+          func::ReturnOp, scf::ForOp, scf::IfOp, scf::YieldOp, linalg::LinalgOp,
+          linalg::IndexOp, linalg::YieldOp>(op);
   if (!isKnown)
     return op->emitOpError("cannot be compiled: see docs/functions.md for the "
                            "ops that may stand beside tx");

@@ -59,6 +59,28 @@ Window txplan::compose(const Window &outer, const Window &inner,
   return window;
 }
 
+Type Source::getArgumentType() const {
+  return isGathered() ? IndexType::get(buffer.getContext())
+                      : getBodyType(buffer.getType());
+}
+
+SmallVector<Type> txplan::getArgumentTypes(ArrayRef<Source> sources) {
+  return llvm::map_to_vector(sources, std::mem_fn(&Source::getArgumentType));
+}
+
+Source txplan::compose(const Source &read, const Source &at,
+                       unsigned numLoops) {
+  Source source = {read.buffer, compose(read.window, at.window, numLoops),
+                   read.lookups};
+  for (const Shape &lookup : at.lookups) {
+    Shape &steps = source.lookups.emplace_back(read.window.size());
+    for (auto [step, coordinate] : llvm::zip_equal(steps, read.window))
+      for (auto [own, factor] : llvm::zip_equal(coordinate.steps, lookup))
+        step = step + own * factor;
+  }
+  return source;
+}
+
 static Coordinate getCoordinate(AffineExpr expr, unsigned numLoops,
                                 ArrayRef<Index> symbols) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
@@ -89,6 +111,19 @@ Window txplan::getWindow(AffineMap map, ArrayRef<Index> symbols) {
   return window;
 }
 
+static Source decodeSource(Value buffer, AffineMap map, unsigned numLoops,
+                           ArrayRef<Index> symbols) {
+  Source source = {buffer, getWindow(map, symbols)};
+  source.lookups.resize(map.getNumDims() - numLoops);
+  for (Coordinate &coordinate : source.window) {
+    for (auto [lookup, step] : llvm::zip_equal(
+             source.lookups, llvm::drop_begin(coordinate.steps, numLoops)))
+      lookup.push_back(step);
+    coordinate.steps.truncate(numLoops);
+  }
+  return source;
+}
+
 static Piece decodePiece(ImplicitLocOpBuilder &b, PieceAttr attr,
                          ValueRange sources, ValueRange symbolValues) {
   SmallVector<Index> symbols = tx::toIndices(b, symbolValues);
@@ -97,7 +132,8 @@ static Piece decodePiece(ImplicitLocOpBuilder &b, PieceAttr attr,
     piece.sizes.push_back(size.start);
   piece.dest = getWindow(attr.getDest(), symbols);
   for (auto [buffer, map] : llvm::zip_equal(sources, attr.getSources()))
-    piece.sources.push_back({buffer, getWindow(map, symbols)});
+    piece.sources.push_back(
+        decodeSource(buffer, map, piece.sizes.size(), symbols));
   return piece;
 }
 
@@ -145,16 +181,21 @@ PieceAttr txplan::encodePiece(ImplicitLocOpBuilder &b, const Piece &piece,
   auto dest = toExprs(piece.dest);
   auto sources =
       llvm::map_to_vector<1>(piece.sources, [&](const Source &source) {
-        return toExprs(source.window);
+        Window window = source.window;
+        for (const Shape &lookup : source.lookups)
+          for (auto [coordinate, step] : llvm::zip_equal(window, lookup))
+            coordinate.steps.push_back(step);
+        return toExprs(window);
       });
 
   llvm::append_range(symbols, own);
-  auto toMap = [&](ArrayRef<AffineExpr> exprs) {
-    return AffineMap::get(sizes.size(), own.size(), exprs, b.getContext());
+  auto toMap = [&](ArrayRef<AffineExpr> exprs, size_t numDims) {
+    return AffineMap::get(numDims, own.size(), exprs, b.getContext());
   };
-  return b.getAttr<PieceAttr>(
-      AffineMap::get(0, own.size(), sizes, b.getContext()), toMap(dest),
-      llvm::map_to_vector(sources, toMap));
+  SmallVector<AffineMap> maps;
+  for (auto [source, exprs] : llvm::zip_equal(piece.sources, sources))
+    maps.push_back(toMap(exprs, sizes.size() + source.lookups.size()));
+  return b.getAttr<PieceAttr>(toMap(sizes, 0), toMap(dest, sizes.size()), maps);
 }
 
 AssembleOp txplan::createAssemble(ImplicitLocOpBuilder &b, Value dest,

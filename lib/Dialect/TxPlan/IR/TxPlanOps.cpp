@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "tensorx/Dialect/Tx/IR/TxOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -140,7 +141,9 @@ LogicalResult PieceAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   };
   unsigned numLoops = sizes.getNumResults();
   if (fits(sizes, 0) && fits(dest, numLoops) &&
-      llvm::all_of(sources, [&](AffineMap map) { return fits(map, numLoops); }))
+      llvm::all_of(sources, [&](AffineMap map) {
+        return fits(map, std::max(numLoops, map.getNumDims()));
+      }))
     return success();
   return emitError() << "expected linear maps with the same symbols, and one "
                         "dimension for each size";
@@ -163,13 +166,68 @@ static LogicalResult verifyWindows(Operation *op, PieceAttr piece, Value dest,
 }
 
 static LogicalResult verifyBody(Operation *op, Region &body,
-                                TypeRange arguments, Type result) {
+                                TypeRange arguments, TypeRange results) {
   auto yield =
       body.front().empty() ? nullptr : dyn_cast<YieldOp>(body.front().back());
-  if (!yield || yield.getValue().getType() != result ||
+  if (!yield || !llvm::equal(yield.getOperandTypes(), results) ||
       !llvm::equal(body.getArgumentTypes(), arguments))
     return op->emitOpError("needs a body from (")
-           << arguments << ") to " << result;
+           << arguments << ") to " << results;
+  return success();
+}
+
+/// Checks a body that takes `sources`, which `maps` walk in `numLoops` loops.
+/// An empty one is a move.
+static LogicalResult verifyFormula(Operation *op, Region &body,
+                                   ValueRange sources, ArrayRef<AffineMap> maps,
+                                   unsigned numLoops, TypeRange results) {
+  SmallVector<Type> types;
+  for (auto [source, map] : llvm::zip_equal(sources, maps))
+    types.push_back(map.getNumDims() > numLoops
+                        ? IndexType::get(op->getContext())
+                        : getBodyType(source.getType()));
+  if (body.empty()) {
+    if (llvm::equal(types, results) && isa<ShapedType>(sources[0].getType()) &&
+        maps[0].getNumDims() == numLoops)
+      return success();
+    return op->emitOpError("needs one source of ") << results << " for a move";
+  }
+  if (failed(verifyBody(op, body, types, results)))
+    return failure();
+
+  for (auto [argument, source, map] :
+       llvm::zip_equal(body.getArguments(), sources, maps)) {
+    size_t numLookups = map.getNumDims() - numLoops;
+    for (Operation *user : argument.getUsers()) {
+      auto read = dyn_cast<ReadOp>(user);
+      if (read ? read.getSlots().size() != numLookups ||
+                     !isa<ShapedType>(source.getType()) ||
+                     read.getType() != getBodyType(source.getType())
+               : numLookups > 0)
+        return user->emitOpError("does not fit the source ")
+               << argument.getArgNumber() << " of its body";
+    }
+  }
+  return success();
+}
+
+static bool areSlots(ValueRange values) {
+  return !values.empty() && llvm::all_of(values, [](Value value) {
+    return value.getDefiningOp<SlotOp>() != nullptr;
+  });
+}
+
+LogicalResult SlotOp::verify() {
+  if (getExtent().getParentBlock() == (*this)->getBlock() &&
+      !matchPattern(getExtent(), m_Constant()))
+    return emitOpError("needs an extent from outside its body");
+  return success();
+}
+
+LogicalResult ReadOp::verify() {
+  if (!llvm::is_contained((*this)->getBlock()->getArguments(), getSource()) ||
+      !getSource().hasOneUse() || !areSlots(getSlots()))
+    return emitOpError("needs an argument of its own, and slots");
   return success();
 }
 
@@ -271,16 +329,10 @@ LogicalResult AssembleOp::verifyRegions() {
        llvm::zip(getPieces().getAsRange<PieceAttr>(), getBodies())) {
     ValueRange sources = remaining.take_front(piece.getSources().size());
     remaining = remaining.drop_front(sources.size());
-    if (failed(verifyWindows(*this, piece, getDest(), sources)))
+    if (failed(verifyWindows(*this, piece, getDest(), sources)) ||
+        failed(verifyFormula(*this, body, sources, piece.getSources(),
+                             piece.getSizes().getNumResults(), element)))
       return failure();
-    auto types = llvm::map_to_vector(sources.getTypes(), getBodyType);
-    if (!body.empty()) {
-      if (failed(verifyBody(*this, body, types, element)))
-        return failure();
-    } else if (types.size() != 1 || types[0] != element ||
-               !isa<ShapedType>(sources[0].getType())) {
-      return emitOpError("needs one source of ") << element << " for a move";
-    }
   }
   return success();
 }
@@ -295,18 +347,29 @@ Type ScatterOp::getSumType() {
 }
 
 LogicalResult ScatterOp::verifyRegions() {
+  Block &slots = getSlots().front();
+  if (slots.empty() || !areSlots(slots.back().getOperands()))
+    return emitOpError("needs a region that yields slots");
   AffineMap sizes = getPiece().getSizes();
-  if (getSources().empty() ||
-      !isa<ShapedType>(getSources().front().getType()) ||
-      sizes.getNumResults() == 0 || getAxis() >= sizes.getNumResults() - 1 ||
+  uint64_t numLoops = sizes.getNumResults(), numIndices = getNumIndexSources();
+  if (numIndices > getSources().size() || getNumAxes() == 0 ||
+      std::max(getAxis(), getNumAxes()) > numLoops ||
+      getAxis() + getNumAxes() + getNumSlotLoops() > numLoops ||
       getSymbols().size() != sizes.getNumSymbols())
     return emitOpError("needs indices, and the axis and symbols of its piece");
+
   Type element = getBodyType(getDest().getType());
   Type count = IndexType::get(getContext());
-  auto values =
-      llvm::map_to_vector(getSources().drop_front().getTypes(), getBodyType);
-  if (getUpdate().empty() && !llvm::equal(values, ArrayRef(element)))
-    return emitOpError("needs an update region, or one source of ") << element;
+  ArrayRef<AffineMap> maps = getPiece().getSources();
+  if (failed(verifyWindows(*this, getPiece(), getDest(), getSources())) ||
+      failed(verifyFormula(*this, getSlots(),
+                           getSources().take_front(numIndices),
+                           maps.take_front(numIndices), numLoops,
+                           slots.back().getOperandTypes())) ||
+      failed(verifyFormula(*this, getUpdate(),
+                           getSources().drop_front(numIndices),
+                           maps.drop_front(numIndices), numLoops, element)))
+    return failure();
   if (!getCombiner().empty() && !getIdentity())
     return emitOpError("needs the identity of its combiner");
   if (getResets() && !getIdentity())
@@ -321,11 +384,16 @@ LogicalResult ScatterOp::verifyRegions() {
     return !body.empty() && failed(verifyBody(*this, body, arguments, result));
   };
   return failure(
-      isWrong(getUpdate(), values, element) ||
-      failed(verifyWindows(*this, getPiece(), getDest(), getSources())) ||
+
       isWrong(getCombiner(), {sum, sum}, sum) ||
       isWrong(getFinish(), {sum, count}, sum) ||
       isWrong(getWiden(), element, sum) || isWrong(getNarrow(), sum, element));
+}
+
+void CountOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (isa<MemRefType>(getMask().getType()))
+    effects.emplace_back(MemoryEffects::Read::get(), &getMaskMutable());
 }
 
 LogicalResult ViewOp::verify() {

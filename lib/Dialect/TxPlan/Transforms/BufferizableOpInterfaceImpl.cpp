@@ -45,16 +45,20 @@ struct WritingOpModel
     return isDest(op, operand);
   }
 
-  /// One piece may read the very elements that it writes.
+  /// A piece may read the very elements that it writes.
   bool bufferizesToElementwiseAccess(Operation *op, const AnalysisState &,
                                      ArrayRef<OpOperand *> operands) const {
     auto assemble = dyn_cast<AssembleOp>(op);
-    if (!assemble || assemble.getPieces().size() != 1)
+    if (!assemble)
       return false;
-    auto piece = cast<PieceAttr>(assemble.getPieces()[0]);
     return llvm::all_of(operands, [&](OpOperand *operand) {
-      return isDest(op, *operand) ||
-             piece.getSources()[operand->getOperandNumber()] == piece.getDest();
+      size_t source = operand->getOperandNumber();
+      for (PieceAttr piece : assemble.getPieces().getAsRange<PieceAttr>()) {
+        if (source < piece.getSources().size())
+          return piece.getSources()[source] == piece.getDest();
+        source -= piece.getSources().size();
+      }
+      return isDest(op, *operand);
     });
   }
 
@@ -123,7 +127,9 @@ struct DetachOpModel : ConsumingOpModel<DetachOpModel, DetachOp> {
   }
 };
 
-struct StoreOpModel : ConsumingOpModel<StoreOpModel, StoreOp> {
+/// One that does not write it either.
+template <typename OpT>
+struct ReadingOpModel : ConsumingOpModel<ReadingOpModel<OpT>, OpT> {
   bool bufferizesToMemoryWrite(Operation *, OpOperand &,
                                const AnalysisState &) const {
     return false;
@@ -135,7 +141,12 @@ struct StoreOpModel : ConsumingOpModel<StoreOpModel, StoreOp> {
     auto operands = getBuffers(op, rewriter, options, state);
     if (failed(operands))
       return failure();
-    rewriter.replaceOpWithNewOp<StoreOp>(op, (*operands)[0], (*operands)[1]);
+    // A write to a buffer needs no reader in order to stay.
+    if (isa<KeepOp>(op))
+      rewriter.eraseOp(op);
+    else
+      rewriter.replaceOp(op,
+                         clone(rewriter, op, op->getResultTypes(), *operands));
     return success();
   }
 };
@@ -148,6 +159,9 @@ void txplan::registerBufferizableOpInterfaceExternalModels(
     ScatterOp::attachInterface<WritingOpModel<ScatterOp>>(*context);
     RankOp::attachInterface<WritingOpModel<RankOp>>(*context);
     DetachOp::attachInterface<DetachOpModel>(*context);
-    StoreOp::attachInterface<StoreOpModel>(*context);
+    ScanOp::attachInterface<WritingOpModel<ScanOp>>(*context);
+    CountOp::attachInterface<ReadingOpModel<CountOp>>(*context);
+    KeepOp::attachInterface<ReadingOpModel<KeepOp>>(*context);
+    StoreOp::attachInterface<ReadingOpModel<StoreOp>>(*context);
   });
 }

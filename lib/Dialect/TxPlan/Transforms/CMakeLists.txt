@@ -9,5 +9,6 @@ tensorx_add_library(TensorXTxPlanTransforms
   LegalizeScalars.cpp
   NarrowFloats.cpp
   Place.cpp
+  Reordering.cpp
   ResolveStores.cpp
   LINK TensorXTxPlanDialect TensorXTxTransforms)

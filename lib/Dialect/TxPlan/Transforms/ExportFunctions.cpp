@@ -4,7 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "TensorUses.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -20,8 +22,8 @@ namespace mlir::txplan {
 static bool isTensor(Value value) { return isa<TensorType>(value.getType()); }
 
 namespace {
-/// Clones a function with each tensor replaced by its dynamic extents. No
-/// supported op turns an element into a scalar, so no data is needed.
+/// Clones a function with each tensor replaced by its dynamic extents. The only
+/// elements that become scalars are those of masks, which `tx.count` reads.
 class ShapeFunctionBuilder : public tx::DynamicShapeContext {
 public:
   explicit ShapeFunctionBuilder(ImplicitLocOpBuilder &b)
@@ -35,13 +37,26 @@ public:
     return {b, number};
   }
 
+  Index countTrue(Value mask) override {
+    mask = skipReshapes(mask);
+    if (auto constant = mask.getDefiningOp<arith::ConstantOp>())
+      return DynamicShapeContext::countTrue(b.clone(*constant)->getResult(0));
+    Value argument = tensorArguments.lookup(mask);
+    return argument ? DynamicShapeContext::countTrue(argument)
+                    : Index::unknown();
+  }
+
+  bool hasFailed() const { return isRefused; }
+
   /// Emits the body, and returns the extents of all results in a row.
   SmallVector<Value> build(func::FuncOp function, ValueRange arguments) {
     for (auto [from, to] : llvm::zip(function.getArguments(), arguments)) {
-      if (isTensor(from))
-        shapes[from] = DynamicShapeContext::getShape(to);
-      else
+      if (!isTensor(from)) {
         scalars.map(from, to);
+        continue;
+      }
+      shapes[from] = DynamicShapeContext::getShape(to);
+      tensorArguments[from] = to;
     }
     ValueRange results = translate(function.front());
     requireInPlaceShapes(function, results);
@@ -56,12 +71,19 @@ private:
   ValueRange translate(Block &block) {
     for (Operation &op : block.without_terminator()) {
       b.setLoc(op.getLoc());
+      // The kernels that read them check such numbers.
+      if (isa<tensor::ExtractOp, tx::RequireInRangeOp>(op))
+        continue;
       if (auto loop = dyn_cast<scf::ForOp>(op))
         translateFor(loop);
       else if (auto branch = dyn_cast<scf::IfOp>(op))
         translateIf(branch);
       else if (auto dim = dyn_cast<tensor::DimOp>(op))
         translateDim(dim);
+      else if (auto count = dyn_cast<tx::CountOp>(op))
+        scalars.map(
+            count.getResult(),
+            requireKnown(count, countTrue(count.getMask())).materialize(b));
       else if (llvm::any_of(op.getResults(), isTensor))
         translateTensorOp(&op);
       else
@@ -69,6 +91,15 @@ private:
     }
     b.setLoc(block.back().getLoc());
     return block.back().getOperands();
+  }
+
+  Index requireKnown(Operation *op, const Index &number) {
+    if (!number.isUnknown())
+      return number;
+    if (!std::exchange(isRefused, true))
+      op->emitOpError("cannot be compiled: a mask whose count decides an "
+                      "extent must be an argument of the function");
+    return 0;
   }
 
   void translateTensorOp(Operation *op) {
@@ -90,6 +121,8 @@ private:
       Shape &shape = shapes[result];
       shape = succeeded(inferred) ? (*inferred)[result.getResultNumber()]
                                   : Shape(type.getRank());
+      for (Index &extent : shape)
+        extent = requireKnown(op, extent);
       if (!isa<tx::SetValueOp, tx::PutAlongAxisOp, tx::SplitOp>(op))
         tx::requireWithinLimits(shape, type.getElementType(), *this);
     }
@@ -229,9 +262,12 @@ private:
   ImplicitLocOpBuilder &b;
   IRMapping scalars;
   DenseMap<Value, Shape> shapes;
+  DenseMap<Value, Value> tensorArguments;
+  bool isRefused = false;
 };
 } // namespace
 
+/// Reports why it cannot, and then gives null.
 static func::FuncOp createShapeFunction(func::FuncOp function) {
   ImplicitLocOpBuilder b(function.getLoc(), function.getContext());
   TypeRange inputs = function.getArgumentTypes();
@@ -239,9 +275,13 @@ static func::FuncOp createShapeFunction(func::FuncOp function) {
                                      b.getFunctionType(inputs, {}));
   shapes.setPrivate();
   b.setInsertionPointToEnd(shapes.addEntryBlock());
-  SmallVector<Value> extents =
-      ShapeFunctionBuilder(b).build(function, shapes.getArguments());
+  ShapeFunctionBuilder builder(b);
+  SmallVector<Value> extents = builder.build(function, shapes.getArguments());
   func::ReturnOp::create(b, extents);
+  if (builder.hasFailed()) {
+    shapes.erase();
+    return {};
+  }
   shapes.setType(b.getFunctionType(inputs, ValueRange(extents).getTypes()));
   return shapes;
 }
@@ -262,8 +302,13 @@ struct ExportFunctions : impl::ExportFunctionsPassBase<ExportFunctions> {
               })
               .wasInterrupted())
         return signalPassFailure();
-      StringAttr shapes = symbols.insert(createShapeFunction(function),
-                                         Block::iterator(function));
+      func::FuncOp shapeFunction = succeeded(tx::deferExtracts(function))
+                                       ? createShapeFunction(function)
+                                       : nullptr;
+      if (!shapeFunction)
+        return signalPassFailure();
+      StringAttr shapes =
+          symbols.insert(shapeFunction, Block::iterator(function));
       SmallVector<DictionaryAttr> parameters;
       function.getAllArgAttrs(parameters);
       function.getAllResultAttrs(parameters);

@@ -11,6 +11,7 @@
 #include "tensorx/Dialect/TxPlan/IR/Piece.h"
 #include "tensorx/Dialect/TxPlan/Transforms/Passes.h"
 
+#include "Reordering.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <deque>
@@ -23,79 +24,6 @@ namespace mlir::txplan {
 static constexpr size_t kMaxSources = 16;
 static constexpr unsigned kMaxBodyOps = 256;
 static constexpr size_t kMaxSplicedPieces = 64;
-static constexpr unsigned kMaxNearDistance = 64;
-
-static bool feedsOnly(Operation *producer, Operation *consumer) {
-  return llvm::all_of(producer->getUses(), [&](OpOperand &use) {
-    return !isDataUse(use) ||
-           (use.getOwner() == consumer &&
-            !cast<DestinationStyleOpInterface>(consumer).isDpsInit(&use));
-  });
-}
-
-static Value skipReshapes(Value tensor) {
-  while (isReshape(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return tensor;
-}
-
-/// Whether `to` follows closely, and no op up to it can update `tensor`.
-static bool followsWithoutUpdate(Value tensor, Operation *from, Operation *to) {
-  for (unsigned distance = 0; distance < kMaxNearDistance; ++distance) {
-    from = from->getNextNode();
-    auto writer = dyn_cast_or_null<PlanOpInterface>(from);
-    if (writer ? skipReshapes(writer.getDest()) == tensor
-               : !from || from->getNumRegions() > 0)
-      return false;
-    if (from == to)
-      return true;
-  }
-  return false;
-}
-
-/// Whether an op after `from`, up to and including `to`, may update `tensor`.
-static bool isUpdatedBetween(Value tensor, Operation *from, Operation *to) {
-  tensor = skipReshapes(tensor);
-  // A tensor may have thousands of uses.
-  if (followsWithoutUpdate(tensor, from, to))
-    return false;
-  SmallVector<Value> views = {tensor};
-  while (!views.empty()) {
-    for (OpOperand &use : views.pop_back_val().getUses()) {
-      Operation *user = use.getOwner();
-      if (isReshape(user)) {
-        views.push_back(user->getResult(0));
-        continue;
-      }
-      auto writer = dyn_cast<DestinationStyleOpInterface>(user);
-      if (writer ? !writer.isDpsInit(&use)
-                 : !isa<scf::ForOp, scf::YieldOp>(user))
-        continue;
-      // An update that only feeds `to` is about to be written in place there.
-      if (writer && user != to && feedsOnly(user, to))
-        continue;
-      Operation *at = to->getBlock()->findAncestorOpInBlock(*user);
-      if (at && from->isBeforeInBlock(at) && !to->isBeforeInBlock(at))
-        return true;
-    }
-  }
-  return false;
-}
-
-/// Whether the reads of `producer` may happen at `consumer` instead.
-static bool canDelayReads(PlanOpInterface producer, Operation *consumer) {
-  SmallVector<Value> read = producer.getReads();
-  if (producer.getOverwrites())
-    llvm::erase(read, producer.getDest());
-  else
-    read.push_back(producer.getDest());
-  if (read.empty())
-    return true;
-  return producer->getBlock() == consumer->getBlock() &&
-         llvm::none_of(read, [&](Value tensor) {
-           return isUpdatedBetween(tensor, producer, consumer);
-         });
-}
 
 /// Reads through an `expand_shape`, whose coordinates are linear in its
 /// source's.
@@ -115,72 +43,86 @@ static bool readThroughExpansion(ImplicitLocOpBuilder &b, Source &source,
       step = step * Index(b, sizes[dim]);
     }
   }
-  source = {expand.getSrc(), compose(flat, source.window, numLoops)};
+  source = compose({expand.getSrc(), flat}, source, numLoops);
   return true;
 }
 
-/// Moves `op` before `point`, if it can, with the ops that it needs. Only
-/// scalars and `tensor.empty` move along, so that no other read changes its
-/// place.
-static void hoist(Operation *op, Operation *point) {
-  SetVector<Operation *> needed;
-  needed.insert(op);
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Operation *user = needed[next];
-    if (user != op && !isa<tensor::EmptyOp>(user) &&
-        (user->getNumRegions() > 0 || !isMemoryEffectFree(user) ||
-         llvm::any_of(user->getResultTypes(), llvm::IsaPred<TensorType>)))
-      return;
-    for (Value operand : user->getOperands()) {
-      Operation *definition = operand.getDefiningOp();
-      if (definition && definition->getBlock() == point->getBlock() &&
-          !definition->isBeforeInBlock(point))
-        needed.insert(definition);
-    }
-  }
-  SmallVector<Operation *> ordered = needed.takeVector();
-  llvm::sort(ordered, std::mem_fn(&Operation::isBeforeInBlock));
-  for (Operation *moved : ordered)
-    moved->moveBefore(point);
+/// Whether `piece` writes a box, each loop along its own dimension.
+static bool writesBox(const Piece &piece) {
+  Window window = piece.dest;
+  for (Coordinate &coordinate : window)
+    coordinate.start = 0;
+  return piece.sizes.size() == window.size() && isIdentity(window);
 }
 
-/// The ops that have each tensor as their destination.
-using Updates = DenseMap<Value, SmallVector<Operation *, 1>>;
+/// The only loop that moves `coordinate`, if it does so one by one.
+static std::optional<unsigned> findUnitLoop(const Coordinate &coordinate) {
+  auto moves = [](const Index &step) { return !step.is(0); };
+  const Index *step = llvm::find_if(coordinate.steps, moves);
+  if (llvm::count_if(coordinate.steps, moves) != 1 || !step->is(1))
+    return std::nullopt;
+  return step - coordinate.steps.begin();
+}
 
-/// Takes a slice of a tensor before that is updated, and not after, which would
-/// need a copy of all of it.
-static void hoistAboveUpdate(AssembleOp op, const Updates &updates) {
-  if (!op.getOverwrites() || op.getSources().size() != 1 ||
-      !op.getBodies().front().empty())
-    return;
-  for (Operation *writer : updates.lookup(op.getSources().front()))
-    if (writer->getBlock() == op->getBlock() && writer->isBeforeInBlock(op))
-      hoist(op, writer);
+/// Keeps the trips `[begin, end)` of `loop`, as far as it has them.
+static void clip(Piece &piece, unsigned loop, Index begin, Index end) {
+  begin = min(max(begin, 0), piece.sizes[loop]);
+  piece.sizes[loop] = min(max(end, 0), piece.sizes[loop]) - begin;
+  auto skipTrips = [&](Window &window) {
+    for (Coordinate &coordinate : window)
+      coordinate.start = coordinate.start + coordinate.steps[loop] * begin;
+  };
+  skipTrips(piece.dest);
+  for (Source &source : piece.sources)
+    skipTrips(source.window);
+}
+
+/// Whether a copy of the destination of `scatter` is likely to be smaller than
+/// its updates. A reduction of unknown size is taken to have many.
+static bool hasManyUpdates(ScatterOp scatter, const Piece &piece) {
+  auto type = cast<ShapedType>(scatter.getDest().getType());
+  ArrayRef<Index> sizes =
+      ArrayRef(piece.sizes).drop_back(scatter.getNumSlotLoops());
+  if (!type.hasStaticShape() ||
+      !llvm::all_of(sizes, std::mem_fn(&Index::isConstant)))
+    return !scatter.getCombiner().empty();
+  return (product(sizes) >= type.getNumElements()).isTrue();
 }
 
 namespace {
 /// Rewrites one op.
 class Fuser {
 public:
-  explicit Fuser(Operation *op) : op(op), b(op->getLoc(), op) {}
+  /// With `mayTransfer`, some tensors may be on the other side of the bus.
+  Fuser(Operation *op, bool mayTransfer)
+      : op(op), mayTransfer(mayTransfer), b(op->getLoc(), op) {}
 
   void run(ScatterOp scatter) {
-    Piece piece = getPiece(b, scatter);
-    Source indices = piece.sources.front();
-    piece.sources.erase(piece.sources.begin());
-    piece.body = scatter.getUpdate().empty() ? nullptr : &scatter.getUpdate();
-    inlineProducers(piece);
+    Piece indices = getPiece(b, scatter), values = indices;
+    unsigned count = scatter.getNumIndexSources();
+    indices.sources.truncate(count);
+    indices.body = &scatter.getSlots();
+    values.sources.erase(values.sources.begin(),
+                         values.sources.begin() + count);
+    values.body = scatter.getUpdate().empty() ? nullptr : &scatter.getUpdate();
+    if (hasManyUpdates(scatter, values))
+      cheapToCopy = scatter.getDest();
+    inlineProducers(indices);
+    inlineProducers(values);
     if (fused.empty())
       return;
 
-    piece.sources.insert(piece.sources.begin(), indices);
+    if (indices.body != &scatter.getSlots())
+      scatter.getSlots().takeBody(*indices.body);
+    if (values.body && values.body != &scatter.getUpdate())
+      scatter.getUpdate().takeBody(*values.body);
+    values.sources.insert(values.sources.begin(), indices.sources.begin(),
+                          indices.sources.end());
     SmallVector<Value> symbols;
-    scatter.setPieceAttr(encodePiece(b, piece, symbols));
+    scatter.setPieceAttr(encodePiece(b, values, symbols));
     scatter.getSymbolsMutable().assign(symbols);
     scatter.getSourcesMutable().assign(
-        llvm::map_to_vector(piece.sources, std::mem_fn(&Source::buffer)));
-    if (piece.body && piece.body != &scatter.getUpdate())
-      scatter.getUpdate().takeBody(*piece.body);
+        llvm::map_to_vector(values.sources, std::mem_fn(&Source::buffer)));
     eraseFused();
   }
 
@@ -189,7 +131,8 @@ public:
     Pieces pieces;
     while (!pending.empty()) {
       Piece piece = pending.pop_back_val();
-      if (writeInPlace(piece, pending))
+      if (writeInPlace(piece, pending) ||
+          splitAtSeams(piece, pending, pieces.size()))
         continue;
       inlineProducers(piece);
       pieces.push_back(std::move(piece));
@@ -267,43 +210,132 @@ private:
     return true;
   }
 
+  /// If `piece` computes from the result of several pieces, as from a concat,
+  /// queues a part of it for each.
+  bool splitAtSeams(const Piece &piece, SmallVectorImpl<Piece> &pending,
+                    size_t numDone) {
+    if (piece.isMove())
+      return false;
+    for (auto [position, source] : llvm::enumerate(piece.sources)) {
+      auto producer = source.buffer.getDefiningOp<AssembleOp>();
+      size_t count = producer ? producer.getPieces().size() : 0;
+      if (count < 2 || numDone + pending.size() + count > kMaxSplicedPieces ||
+          !producer.getOverwrites() || source.isGathered() ||
+          !isOnlyUser(source.buffer) || !canDelayReads(producer, op))
+        continue;
+      if (std::optional<Pieces> parts =
+              split(piece, position, getPieces(b, producer))) {
+        llvm::append_range(pending, llvm::reverse(*parts));
+        fused.insert(producer);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  std::optional<Pieces> split(const Piece &piece, size_t position,
+                              const Pieces &boxes) {
+    if (!llvm::all_of(boxes, [&](const Piece &box) {
+          return writesBox(box) && hasRoomFor(piece, box);
+        }))
+      return std::nullopt;
+    SmallVector<std::pair<size_t, unsigned>> seams;
+    for (auto [dim, coordinate] :
+         llvm::enumerate(piece.sources[position].window)) {
+      // Each box spans a dimension in which all start alike, unless it is
+      // empty.
+      if (llvm::all_of(boxes, [dim = dim](const Piece &box) {
+            return box.dest[dim].start.is(0) && !box.sizes[dim].is(0);
+          }))
+        continue;
+      std::optional<unsigned> loop = findUnitLoop(coordinate);
+      if (!loop)
+        return std::nullopt;
+      seams.emplace_back(dim, *loop);
+    }
+
+    Pieces parts;
+    for (const Piece &box : boxes) {
+      Piece part = piece;
+      Window &window = part.sources[position].window;
+      for (auto [dim, loop] : seams) {
+        window[dim].start = window[dim].start - box.dest[dim].start;
+        clip(part, loop, 0 - window[dim].start,
+             box.sizes[dim] - window[dim].start);
+      }
+      if (isEmpty(part.sizes).isTrue())
+        continue;
+      inlinePiece(part, position, box);
+      parts.push_back(std::move(part));
+    }
+    return parts;
+  }
+
+  /// A gather is evaluated where its source lives, so across the bus it stays
+  /// alone.
+  bool hasRoomFor(const Piece &piece, const Piece &inner) const {
+    return piece.sources.size() + inner.sources.size() <= kMaxSources &&
+           !(mayTransfer && inner.gathers()) &&
+           !(inner.body && piece.body &&
+             llvm::hasNItemsOrMore(piece.body->getOps(), kMaxBodyOps));
+  }
+
+  /// Whether computing `inner` for each reader costs no more than loading it.
+  static bool isFree(AssembleOp producer, const Piece &inner) {
+    constexpr unsigned kFewOps = 16;
+    return inner.isMove() || inner.sources.empty() ||
+           (inner.sizes.empty() &&
+            getElementTypeOrSelf(producer.getDest()).isIntOrIndex() &&
+            !llvm::hasNItemsOrMore(inner.body->getOps(), kFewOps));
+  }
+
   /// Computes a source's elements in the body of `piece`, where that is cheap.
   void inlineProducer(Piece &piece, size_t position) {
-    Operation *view = piece.sources[position].buffer.getDefiningOp();
-    if (readThroughExpansion(b, piece.sources[position], piece.sizes.size()))
+    Source &source = piece.sources[position];
+    Operation *view = source.buffer.getDefiningOp();
+    if (readThroughExpansion(b, source, piece.sizes.size()))
       fused.insert(view);
-    Source source = piece.sources[position];
+
     auto producer = source.buffer.getDefiningOp<AssembleOp>();
     if (!producer || !producer.getOverwrites() ||
-        producer.getPieces().size() != 1 || !canDelayReads(producer, op))
+        producer.getPieces().size() != 1)
       return;
     Piece inner = getPieces(b, producer).front();
-    bool isFree = inner.isMove() || inner.sources.empty();
-    if (!isIdentity(inner.dest) || (!isFree && !isOnlyUser(source.buffer)) ||
-        piece.sources.size() + inner.sources.size() > kMaxSources ||
-        (inner.body && piece.body &&
-         llvm::hasNItemsOrMore(piece.body->getOps(), kMaxBodyOps)))
+    if (!isIdentity(inner.dest) || !hasRoomFor(piece, inner) ||
+        (source.isGathered() && !inner.isMove()) ||
+        (!isFree(producer, inner) && !isOnlyUser(source.buffer)) ||
+        !canDelayReads(producer, op, inner.gathers() ? cheapToCopy : nullptr))
       return;
-
-    for (Source &read : inner.sources)
-      read.window = compose(read.window, source.window, piece.sizes.size());
-    Source *at = piece.sources.erase(piece.sources.begin() + position);
-    piece.sources.insert(at, inner.sources.begin(), inner.sources.end());
+    inlinePiece(piece, position, inner);
     fused.insert(producer);
+  }
+
+  /// Replaces a source, whose coordinates are the loops of `inner`.
+  void inlinePiece(Piece &piece, size_t position, const Piece &inner) {
+    Source source = piece.sources[position];
+    auto reads = llvm::map_to_vector<1>(inner.sources, [&](const Source &read) {
+      return compose(read, source, piece.sizes.size());
+    });
+    Source *at = piece.sources.erase(piece.sources.begin() + position);
+    piece.sources.insert(at, reads.begin(), reads.end());
     if (inner.isMove())
       return;
+
     Region *outer = std::exchange(piece.body, &bodies.emplace_back());
-    auto types = llvm::map_to_vector(piece.sources, [](const Source &read) {
-      return getBodyType(read.buffer.getType());
-    });
-    buildBody(b, *piece.body, types, [&](ValueRange arguments) {
-      size_t count = inner.sources.size();
-      SmallVector<Value> elements = arguments.take_front(position);
-      elements.push_back(
-          inlineBody(b, *inner.body, arguments.slice(position, count)));
-      llvm::append_range(elements, arguments.drop_front(position + count));
-      return outer ? inlineBody(b, *outer, elements) : elements.front();
-    });
+    IRMapping mapping;
+    if (!outer)
+      return inner.body->cloneInto(piece.body, mapping);
+    outer->cloneInto(piece.body, mapping);
+    Block &block = piece.body->front();
+    SmallVector<Value> arguments;
+    for (Type type : inner.body->getArgumentTypes())
+      arguments.push_back(block.insertArgument(position + 1 + arguments.size(),
+                                               type, b.getLoc()));
+    OpBuilder builder(b.getContext());
+    builder.setInsertionPointToStart(&block);
+    block.getArgument(position).replaceAllUsesWith(
+        inlineBody(builder, *inner.body, arguments));
+    block.eraseArgument(position);
   }
 
   bool isOnlyUser(Value tensor) const {
@@ -314,7 +346,10 @@ private:
   }
 
   Operation *op;
+  bool mayTransfer;
   ImplicitLocOpBuilder b;
+  /// The destination, if a copy of it costs less than a gather's result.
+  Value cheapToCopy;
   llvm::SetVector<Operation *> fused;
   /// Partial updates that follow the op, last one first.
   SmallVector<std::pair<Operation *, Pieces>, 0> updates;
@@ -339,7 +374,7 @@ struct Fuse : impl::FusePassBase<Fuse> {
         hoistAboveUpdate(assemble, updates);
     for (Operation *op : ops)
       TypeSwitch<Operation *>(op).Case<AssembleOp, ScatterOp>(
-          [](auto known) { Fuser(known).run(known); });
+          [&](auto known) { Fuser(known, mayTransfer).run(known); });
   }
 };
 } // namespace

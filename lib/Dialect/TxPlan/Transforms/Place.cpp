@@ -38,6 +38,8 @@ public:
         places[op.getResult(0)] = settle(op.getOpOperand(0), target);
       else if (auto store = dyn_cast<StoreOp>(op))
         settle(store.getValueMutable(), getMemory(store.getBuffer()));
+      else if (auto count = dyn_cast<CountOp>(op))
+        settle(count.getMaskMutable(), target);
     }
   }
 

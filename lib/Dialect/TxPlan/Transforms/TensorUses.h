@@ -18,6 +18,12 @@ inline bool isReshape(Operation *op) {
                          tensor::CollapseShapeOp>(op);
 }
 
+inline Value skipReshapes(Value tensor) {
+  while (isReshape(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
 inline bool isDataUse(OpOperand &use) {
   return !isa<tensor::DimOp>(use.getOwner());
 }
