@@ -45,6 +45,7 @@ public:
     for (size_t position = 0; position < numArguments; ++position)
       blame(position, [&] { bindArgument(position); });
     chooseContext();
+    joinStreams(entry);
 
     llvm::SmallVector<DLTensor, kFewOperands> tensors;
     for (size_t position = 0; position < numArguments; ++position)
@@ -64,7 +65,7 @@ public:
     // A call that fails may have written too.
     for (const Operand *operand : written)
       operand->library->markWritten(*operand);
-    execute(tensors.data(), entry);
+    execute(tensors.data());
     return collectResults();
   }
 
@@ -230,8 +231,9 @@ private:
     allocate(&Library::getDefault(), kHost);
   }
 
-  void execute(const DLTensor *tensors, const Entry &entry) {
-    bool isCaptured = place.stream.handle && context->isCapturing();
+  /// Comes before the shapes, for which a mask may be read.
+  void joinStreams(const Entry &entry) {
+    isCaptured = place.stream.handle && context->isCapturing();
     if (isCaptured && mustWait)
       throw Error(Twine(dispatcher.name) +
                   ": error: a call on the arrays of two libraries waits for "
@@ -244,6 +246,9 @@ private:
     for (const Library *guest : guests)
       context->check(txContextFollowStream(
           context->handle, guest->getCurrentStream(place.device).handle));
+  }
+
+  void execute(const DLTensor *tensors) {
     context->run([&](TxContext *handle) {
       TxStatus status =
           txCall(handle, function, tensors, tensors + numArguments);
@@ -279,7 +284,7 @@ private:
   /// The other libraries that have arrays on a GPU.
   llvm::SmallVector<const Library *, 2> guests;
   Place place;
-  bool mustWait = false;
+  bool mustWait = false, isCaptured = false;
   std::shared_ptr<Context> context;
 };
 

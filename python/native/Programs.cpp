@@ -51,22 +51,30 @@ static nb::bytes writeBytecode(const std::string &name, const Op &op,
 
 void python::definePrograms(nb::module_ &module) {
   using Axes = std::vector<int64_t>;
-  using Kind = SetValue::Entry::Kind;
+  using Subscript = std::vector<SubscriptEntry>;
+  using Kind = SubscriptEntry::Kind;
   nb::enum_<Kind>(module, "EntryKind")
       .value("INDEX", Kind::Index)
       .value("SLICE", Kind::Slice)
       .value("ELLIPSIS", Kind::Ellipsis)
-      .value("NEW_AXIS", Kind::NewAxis);
-  nb::class_<SetValue::Entry>(module, "SubscriptEntry")
+      .value("NEW_AXIS", Kind::NewAxis)
+      .value("TENSOR", Kind::Tensor);
+  nb::class_<SubscriptEntry>(module, "SubscriptEntry")
       .def(nb::init<Kind, std::array<bool, 3>>());
   nb::class_<Concat>(module, "Concat").def(nb::init<int64_t>());
   nb::class_<Split>(module, "Split").def(nb::init<int64_t>());
+  nb::class_<Update>(module, "Update")
+      .def(nb::init<std::string, bool, bool, bool>());
+  nb::class_<GetValue>(module, "GetValue")
+      .def(nb::init<Subscript, std::string>());
   nb::class_<SetValue>(module, "SetValue")
-      .def(nb::init<std::vector<SetValue::Entry>>());
+      .def(nb::init<Subscript, Update, std::string>());
   nb::class_<SetPaddleSlice>(module, "SetPaddleSlice")
-      .def(nb::init<Axes, Axes, Axes>());
+      .def(nb::init<Axes, Axes, Axes, Update>());
+  nb::class_<TakeAlongAxis>(module, "TakeAlongAxis")
+      .def(nb::init<int64_t, bool, std::string>());
   nb::class_<PutAlongAxis>(module, "PutAlongAxis")
-      .def(nb::init<int64_t, std::string, bool, bool, bool, bool>());
+      .def(nb::init<int64_t, bool, Update, std::string>());
   nb::class_<MatrixRank>(module, "MatrixRank")
       .def(nb::init<bool, bool, bool, bool>());
   module.def("write_program", writeBytecode);

@@ -1,16 +1,16 @@
-"""concat, split, set_value, put_along_axis and matrix_rank, compiled for any DLPack array."""
+"""Tensor indexing, concat, split and matrix_rank, compiled for any DLPack array."""
 
-from ._module import Function, Module, compile
-from ._native import Error
-from ._ops import (
-    concat,
-    matrix_rank,
+from ._indexing import (
+    get_value,
     put_along_axis,
     put_along_axis_,
     set_value,
     set_value_,
-    split,
+    take_along_axis,
 )
+from ._module import Function, Module, compile
+from ._native import Error
+from ._ops import concat, matrix_rank, split
 from ._process import empty_cache, set_num_threads, synchronize
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "compile",
     "concat",
     "empty_cache",
+    "get_value",
     "matrix_rank",
     "put_along_axis",
     "put_along_axis_",
@@ -28,4 +29,5 @@ __all__ = [
     "set_value_",
     "split",
     "synchronize",
+    "take_along_axis",
 ]

@@ -15,7 +15,8 @@ WIDEST = {"bool": "bool", "uint": "uint64", "int": "int64", "complex": "complex1
 
 @functools.cache
 def copy_function(function: str) -> _native.Dispatcher:
-    return dispatch(function, _native.SetValue([]), in_place=True)
+    op = _native.SetValue([], _native.Update("assign", True, False, False), "error")
+    return dispatch(function, op, in_place=True)
 
 
 def name_type(dtype: object) -> str:

@@ -38,6 +38,7 @@ class EntryKind(enum.Enum):
     SLICE = ...
     ELLIPSIS = ...
     NEW_AXIS = ...
+    TENSOR = ...
 
 class SubscriptEntry:
     def __init__(self, kind: EntryKind, is_given: Sequence[bool], /) -> None: ...
@@ -48,32 +49,36 @@ class Concat:
 class Split:
     def __init__(self, axis: int, /) -> None: ...
 
+class Update:
+    def __init__(
+        self, reduce: str, include_self: bool, unique_indices: bool, deterministic: bool, /
+    ) -> None: ...
+
+class GetValue:
+    def __init__(self, subscript: Sequence[SubscriptEntry], out_of_range: str, /) -> None: ...
+
 class SetValue:
-    def __init__(self, subscript: Sequence[SubscriptEntry], /) -> None: ...
+    def __init__(
+        self, subscript: Sequence[SubscriptEntry], update: Update, out_of_range: str, /
+    ) -> None: ...
 
 class SetPaddleSlice:
     def __init__(
-        self, axes: Sequence[int], decrease_axes: Sequence[int], none_axes: Sequence[int], /
+        self, axes: Sequence[int], decrease_axes: Sequence[int], none_axes: Sequence[int], update: Update, /
     ) -> None: ...
 
+class TakeAlongAxis:
+    def __init__(self, axis: int, broadcast: bool, out_of_range: str, /) -> None: ...
+
 class PutAlongAxis:
-    def __init__(
-        self,
-        axis: int,
-        reduce: str,
-        include_self: bool,
-        broadcast: bool,
-        unique_indices: bool,
-        deterministic: bool,
-        /,
-    ) -> None: ...
+    def __init__(self, axis: int, broadcast: bool, update: Update, out_of_range: str, /) -> None: ...
 
 class MatrixRank:
     def __init__(
         self, has_tol: bool, has_atol: bool, has_rtol: bool, hermitian: bool, /
     ) -> None: ...
 
-_Op = Concat | Split | SetValue | SetPaddleSlice | PutAlongAxis | MatrixRank
+_Op = (Concat | Split | GetValue | SetValue | SetPaddleSlice | TakeAlongAxis | PutAlongAxis | MatrixRank)
 
 def write_program(
     name: str, op: _Op, arguments: list[_Form], results: list[_Form], in_place: bool, /

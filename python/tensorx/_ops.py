@@ -1,4 +1,4 @@
-"""The ops as functions with Paddle's arguments.
+"""concat, split and matrix_rank as functions with Paddle's arguments.
 
 Each compiles once for the ranks, types, layouts and devices of its operands. `name` is accepted
 as Paddle accepts it, and has no effect.
@@ -7,23 +7,16 @@ as Paddle accepts it, and has no effect.
 import contextlib
 import functools
 from collections.abc import Sequence
-from typing import Any, Literal, SupportsIndex, TypeVar
+from typing import Any, SupportsIndex, TypeVar
 
-from . import _native, _order, _subscript
+from . import _native, _order
 from ._integers import clamp, read_integer
-from ._lists import LISTS, read_indices, read_list
+from ._lists import LISTS, read_list
 from ._native import Dispatcher, Error
 from ._program import dispatch
-from ._torch import wants_determinism
+
 
 Array = TypeVar("Array")
-Reduction = Literal["assign", "add", "mul", "multiply", "mean", "amin", "amax"]
-
-REDUCTIONS = {name: name for name in ("assign", "add", "mul", "mean", "amin", "amax")} | {
-    "multiply": "mul"
-}
-
-WHOLE = ()
 
 
 @functools.cache
@@ -99,144 +92,6 @@ def split(
     sizes = resolve_sections(x, sections if is_list else read_integer(sections), axis)
     parts = split_function(axis)(x, *sizes, out=out)
     return list(parts) if len(sizes) > 1 else [parts]
-
-
-@functools.cache
-def set_value_function(
-    pattern: _subscript.Indexing | _subscript.PaddleSlice, in_place: bool
-) -> Dispatcher:
-    return dispatch("set_value", pattern.describe(), in_place)
-
-
-def set_value(
-    x: Array,
-    value: object,
-    axes: Sequence[int] = (),
-    starts: Sequence[SupportsIndex] = (),
-    ends: Sequence[SupportsIndex] = (),
-    steps: Sequence[SupportsIndex] = (),
-    decrease_axes: Sequence[int] = (),
-    none_axes: Sequence[int] = (),
-    *,
-    index: object = WHOLE,
-    out: Array | None = None,
-) -> Array:
-    """Gives `x` with a slice replaced by `value`, converted. `out=x` works in place.
-
-    The slice has the form of Paddle's operator, or is `index`, as in `x[index] = value`.
-    """
-    pattern: _subscript.Indexing | _subscript.PaddleSlice
-    if index is WHOLE:
-        pattern, numbers = _subscript.read_paddle_slice(
-            axes, starts, ends, steps, decrease_axes, none_axes
-        )
-    elif any(map(len, (axes, starts, ends, steps, decrease_axes, none_axes))):
-        raise _subscript.fail("give either index, or axes with their starts and ends")
-    else:
-        pattern, numbers = _subscript.read_indexing(index)
-    if isinstance(value, LISTS):
-        value = read_list("set_value", "value", value, getattr(x, "dtype", None))
-    function = set_value_function(pattern, out is x)
-    result: Array = function(x, value, *numbers, out=None if out is x else out)
-    return result
-
-
-def set_value_(
-    x: Array,
-    value: object,
-    axes: Sequence[int] = (),
-    starts: Sequence[SupportsIndex] = (),
-    ends: Sequence[SupportsIndex] = (),
-    steps: Sequence[SupportsIndex] = (),
-    decrease_axes: Sequence[int] = (),
-    none_axes: Sequence[int] = (),
-    *,
-    index: object = WHOLE,
-) -> Array:
-    """`set_value` in place."""
-    return set_value(
-        x, value, axes, starts, ends, steps, decrease_axes, none_axes, index=index, out=x
-    )
-
-
-@functools.cache
-def put_along_axis_function(
-    axis: int,
-    reduce: str,
-    include_self: bool,
-    broadcast: bool,
-    unique_indices: bool,
-    deterministic: bool,
-    in_place: bool,
-) -> Dispatcher:
-    if reduce not in REDUCTIONS:
-        problem = f"reduce is {reduce!r}, but must be one of {', '.join(REDUCTIONS)}"
-        raise Error(f"tensorx.put_along_axis: error: {problem}")
-    flags = map(bool, (include_self, broadcast, unique_indices, deterministic))
-    op = _native.PutAlongAxis(clamp(axis), REDUCTIONS[reduce], *flags)
-    return dispatch("put_along_axis", op, in_place)
-
-
-def put_along_axis(
-    arr: Array,
-    indices: object,
-    values: object,
-    axis: SupportsIndex,
-    reduce: Reduction = "assign",
-    include_self: bool = True,
-    broadcast: bool = True,
-    *,
-    unique_indices: bool = False,
-    deterministic: bool = False,
-    out: Array | None = None,
-) -> Array:
-    """Gives `arr` with `values` converted and scattered. `out=arr` works in place.
-
-    On a GPU, a bad index is raised by the next `tensorx.synchronize()`.
-    """
-    if isinstance(indices, LISTS):
-        indices = read_indices("put_along_axis", indices)
-    if isinstance(values, LISTS):
-        values = read_list("put_along_axis", "values", values, getattr(arr, "dtype", None))
-    in_place = out is arr
-    function = put_along_axis_function(
-        axis if type(axis) is int else read_integer(axis),
-        reduce,
-        include_self,
-        broadcast,
-        unique_indices,
-        deterministic or (reduce != "assign" and wants_determinism(arr)),
-        in_place,
-    )
-    result: Array = function(arr, indices, values, out=None if in_place else out)
-    return result
-
-
-def put_along_axis_(
-    arr: Array,
-    indices: object,
-    values: object,
-    axis: SupportsIndex,
-    reduce: Reduction = "assign",
-    include_self: bool = True,
-    broadcast: bool = True,
-    *,
-    unique_indices: bool = False,
-    deterministic: bool = False,
-) -> Array:
-    """`put_along_axis` in place."""
-    return put_along_axis(
-        arr,
-        indices,
-        values,
-        axis,
-        reduce,
-        include_self,
-        broadcast,
-        unique_indices=unique_indices,
-        deterministic=deterministic,
-        out=arr,
-    )
 
 
 @functools.cache

@@ -1,0 +1,221 @@
+"""The ops that take subscripts and index arrays, as functions with Paddle's arguments.
+
+On a GPU, a bad entry of an index array is raised by the next `tensorx.synchronize()`.
+`out_of_range="skip"` drops its update or reads zero, and `"clamp"` takes the nearest index. With
+either, a negative entry is out of range.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Literal, SupportsIndex, TypeVar
+
+from . import _native, _subscript
+from ._integers import clamp, read_integer
+from ._lists import LISTS, read_indices, read_list
+from ._native import Dispatcher, Error
+from ._program import dispatch
+from ._torch import wants_determinism
+
+Array = TypeVar("Array")
+Reduction = Literal["assign", "add", "mul", "multiply", "mean", "amin", "amax"]
+OutOfRange = Literal["error", "skip", "clamp"]
+# reduce, include_self, unique_indices and deterministic.
+Update = tuple[str, bool, bool, bool]
+
+REDUCTIONS = {name: name for name in ("assign", "add", "mul", "mean", "amin", "amax")} | {
+    "multiply": "mul"
+}
+WHOLE = ()
+
+
+def describe_update(function: str, update: Update) -> _native.Update:
+    reduce, *flags = update
+    if reduce not in REDUCTIONS:
+        problem = f"reduce is {reduce!r}, but must be one of {', '.join(REDUCTIONS)}"
+        raise Error(f"tensorx.{function}: error: {problem}")
+    return _native.Update(REDUCTIONS[str(reduce)], *map(bool, flags))
+
+
+@functools.cache
+def get_value_function(pattern: _subscript.Indexing, out_of_range: str) -> Dispatcher:
+    return dispatch("get_value", _native.GetValue(pattern.describe(), str(out_of_range)))
+
+
+def get_value(
+    x: Array, index: object = WHOLE, *, out_of_range: OutOfRange = "error", out: Array | None = None
+) -> Array:
+    """Gives a copy of `x[index]`, which means what it does in NumPy."""
+    pattern, operands = _subscript.read_indexing("get_value", index, out_of_range)
+    result: Array = get_value_function(pattern, out_of_range)(x, *operands, out=out)
+    return result
+
+
+@functools.cache
+def set_value_function(
+    pattern: _subscript.Indexing | _subscript.PaddleSlice,
+    update: Update,
+    out_of_range: str,
+    in_place: bool,
+) -> Dispatcher:
+    rule = describe_update("set_value", update)
+    if isinstance(pattern, _subscript.PaddleSlice):
+        return dispatch("set_value", _native.SetPaddleSlice(*pattern, rule), in_place)
+    op = _native.SetValue(pattern.describe(), rule, str(out_of_range))
+    return dispatch("set_value", op, in_place)
+
+
+def set_value(
+    x: Array,
+    value: object,
+    axes: Sequence[int] = (),
+    starts: Sequence[SupportsIndex] = (),
+    ends: Sequence[SupportsIndex] = (),
+    steps: Sequence[SupportsIndex] = (),
+    decrease_axes: Sequence[int] = (),
+    none_axes: Sequence[int] = (),
+    *,
+    index: object = WHOLE,
+    reduce: Reduction = "assign",
+    include_self: bool = True,
+    unique_indices: bool = False,
+    deterministic: bool = False,
+    out_of_range: OutOfRange = "error",
+    out: Array | None = None,
+) -> Array:
+    """Gives `x` with a selection replaced by `value`, converted. `out=x` works in place.
+
+    The selection has the form of Paddle's operator, or is `index`, as in `x[index] = value`.
+    """
+    pattern: _subscript.Indexing | _subscript.PaddleSlice
+    operands: Sequence[object]
+    if index is WHOLE:
+        pattern, operands = _subscript.read_paddle_slice(
+            axes, starts, ends, steps, decrease_axes, none_axes
+        )
+    elif any(map(len, (axes, starts, ends, steps, decrease_axes, none_axes))):
+        raise _subscript.fail("set_value", "give either index, or axes with their starts and ends")
+    else:
+        pattern, operands = _subscript.read_indexing("set_value", index, out_of_range)
+    if isinstance(value, LISTS):
+        value = read_list("set_value", "value", value, getattr(x, "dtype", None))
+    deterministic = deterministic or (reduce != "assign" and wants_determinism(x))
+    update = reduce, include_self, unique_indices, deterministic
+    function = set_value_function(pattern, update, out_of_range, out is x)
+    result: Array = function(x, value, *operands, out=None if out is x else out)
+    return result
+
+
+def set_value_(
+    x: Array,
+    value: object,
+    axes: Sequence[int] = (),
+    starts: Sequence[SupportsIndex] = (),
+    ends: Sequence[SupportsIndex] = (),
+    steps: Sequence[SupportsIndex] = (),
+    decrease_axes: Sequence[int] = (),
+    none_axes: Sequence[int] = (),
+    *,
+    index: object = WHOLE,
+    reduce: Reduction = "assign",
+    include_self: bool = True,
+    unique_indices: bool = False,
+    deterministic: bool = False,
+    out_of_range: OutOfRange = "error",
+) -> Array:
+    """`set_value` in place."""
+    return set_value(
+        x, value, axes, starts, ends, steps, decrease_axes, none_axes, index=index, reduce=reduce, include_self=include_self, unique_indices=unique_indices, deterministic=deterministic, out_of_range=out_of_range, out=x
+    )
+
+
+@functools.cache
+def take_along_axis_function(axis: int, broadcast: bool, out_of_range: str) -> Dispatcher:
+    op = _native.TakeAlongAxis(clamp(axis), bool(broadcast), str(out_of_range))
+    return dispatch("take_along_axis", op)
+
+
+def take_along_axis(
+    arr: Array,
+    indices: object,
+    axis: SupportsIndex,
+    broadcast: bool = True,
+    *,
+    out_of_range: OutOfRange = "error",
+    out: Array | None = None,
+) -> Array:
+    """Gathers the elements of `arr` that `indices` name along `axis`."""
+    if isinstance(indices, LISTS):
+        indices = read_indices("take_along_axis", indices)
+    function = take_along_axis_function(read_integer(axis), broadcast, out_of_range)
+    result: Array = function(arr, indices, out=out)
+    return result
+
+
+@functools.cache
+def put_along_axis_function(
+    axis: int, broadcast: bool, update: Update, out_of_range: str, in_place: bool
+) -> Dispatcher:
+    rule = describe_update("put_along_axis", update)
+    op = _native.PutAlongAxis(clamp(axis), bool(broadcast), rule, str(out_of_range))
+    return dispatch("put_along_axis", op, in_place)
+
+
+def put_along_axis(
+    arr: Array,
+    indices: object,
+    values: object,
+    axis: SupportsIndex,
+    reduce: Reduction = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+    *,
+    unique_indices: bool = False,
+    deterministic: bool = False,
+    out_of_range: OutOfRange = "error",
+    out: Array | None = None,
+) -> Array:
+    """Gives `arr` with `values` converted and scattered. `out=arr` works in place."""
+    if isinstance(indices, LISTS):
+        indices = read_indices("put_along_axis", indices)
+    if isinstance(values, LISTS):
+        values = read_list("put_along_axis", "values", values, getattr(arr, "dtype", None))
+    in_place = out is arr
+    deterministic = deterministic or (reduce != "assign" and wants_determinism(arr))
+    function = put_along_axis_function(
+        axis if type(axis) is int else read_integer(axis),
+        broadcast,
+        (reduce, include_self, unique_indices, deterministic),
+        out_of_range,
+        in_place,
+    )
+    result: Array = function(arr, indices, values, out=None if in_place else out)
+    return result
+
+
+def put_along_axis_(
+    arr: Array,
+    indices: object,
+    values: object,
+    axis: SupportsIndex,
+    reduce: Reduction = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
+    *,
+    unique_indices: bool = False,
+    deterministic: bool = False,
+    out_of_range: OutOfRange = "error",
+) -> Array:
+    """`put_along_axis` in place."""
+    return put_along_axis(
+        arr,
+        indices,
+        values,
+        axis,
+        reduce,
+        include_self,
+        broadcast,
+        unique_indices=unique_indices,
+        deterministic=deterministic,
+        out_of_range=out_of_range,
+        out=arr,
+    )
