@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import cases
+import gathers
 import numpy as np
 import schedules
 from harness import Batch
@@ -49,7 +50,7 @@ for name in ("i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"):
 for name in ("ui64", "complex<f32>", "complex<f64>"):
     check(cases.scatters(name, False, ["add"]).program())
 
-for _, make, name, *arguments in schedules.MOVES + schedules.SCATTERS:
+for _, make, name, *arguments in schedules.MOVES + schedules.SCATTERS + gathers.GATHERS:
     if name in ("f32", "bf16"):
         for dynamic in (False, True):
             check(make(name, dynamic, *arguments).program(), ["sm_90"], may_spill=False)

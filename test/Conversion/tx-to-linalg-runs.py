@@ -3,6 +3,7 @@
 """Stock mlir-opt and mlir-runner give NumPy's answers on the output of --convert-tx-to-linalg."""
 
 import cases
+import indexing
 import numpy as np
 import stock
 from harness import DTYPES, Batch, random_bits
@@ -58,6 +59,19 @@ def add_scatters(batch, dynamic):
     batch.add(put(1, flags="broadcast = false"), corner, np.array([[0, 7], [0, 0]]), dynamic)
 
 
+def add_indexing(batch, dynamic):
+    rows, mask = np.array([[-1], [3], [1]]), rng.random((4, 3)) < 0.5
+    keys = [(rows, 1, np.uint8([0, 4])), (mask, np.s_[::-2]), (1, None, np.s_[2:0:-1])]
+    for key, name, mode in zip(keys * 2, ["ui8", "complex<f32>", "f16"] * 2, ["error"] * 3 + ["skip", "clamp"]):
+        x = cases.exact_numbers(rng, (4, 3, 5), name, "add")
+        indexing.add_get(batch, x, key, dynamic, mode)
+        for shape, reduce in [(x[key].shape, "add"), ((), "assign")]:
+            value = cases.exact_numbers(rng, shape, name, "add")
+            indexing.add_update(batch, x, key, value, dynamic, reduce, out_of_range=mode)
+    x, op = random_bits(rng, (3, 4), "f32"), "tx.take_along_axis axis(1) {all} : {signature}"
+    batch.add(op, [x, rows], np.take_along_axis(x, rows, 1), dynamic)
+
+
 def add_ranks(batch, dynamic):
     kinds = [("f32", 9, 6, 1e37), ("f64", 6, 9, 1e-300), ("f64", 8, 8, 1e307)]
     kinds += [("complex<f32>", 8, 8, 1), ("complex<f64>", 9, 7, 1)]
@@ -88,7 +102,7 @@ def add_empty_cases(batch, dynamic):
 
 for dynamic in (False, True):
     batch = Batch()
-    for add in (add_moves, add_scatters, add_ranks, add_empty_cases):
+    for add in (add_moves, add_scatters, add_indexing, add_ranks, add_empty_cases):
         add(batch, dynamic)
     stock.check(batch)
 
@@ -127,6 +141,7 @@ dest, unchecked = np.zeros(3), Batch()
 for op, inputs, expected in [
     (put(0), [dest, np.array([1, 2**40, -4]), np.array(5.0)], np.array([0.0, 5, 0])),
     (set_value("1099511627776"), [np.array(5.0), dest], dest),
+    ("tx.get_value {0}[at({1} : {t1})] : {t0} -> {result}", [dest + 1, np.array([0, 3])], np.array([1.0, 0])),
     (set_value(":"), [np.ones(2), dest], dest),
     (RANK % "", [np.array([[1, np.nan]])], np.array(0)),
 ]:

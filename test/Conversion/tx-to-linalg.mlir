@@ -35,7 +35,7 @@ func.func @static_broadcast(%x: tensor<4x8xf32>, %v: tensor<1x8xf32>) -> tensor<
 }
 
 // CHECK-LABEL: @bad_index
-// CHECK: cf.assert {{.*}}an index is out of range for axis 0 of extent 9 (C5)
+// CHECK: cf.assert {{.*}}index ? is out of range for axis 0 of extent 9 (C5)
 // UNCHECKED-LABEL: @bad_index
 // UNCHECKED: scf.if
 // UNCHECKED: tensor.insert

@@ -18,7 +18,9 @@ func.func @set_value(%x: tensor<2x5x8xf32>, %v: tensor<1x4xf32>) -> tensor<2x5x8
 
 // CHECK-LABEL: @mean
 // CHECK: txplan.scatter any axis(0) {{.*}} identity(0 : i8) resets kind add
-// CHECK-SAME: combiner
+// CHECK-SAME: slots
+// CHECK:      txplan.slot %{{.*}} wraps else "put_along_axis: index {0} is out of range
+// CHECK:      combiner
 // CHECK: arith.addi
 // CHECK: finish
 // CHECK: arith.extui

@@ -15,4 +15,4 @@ endfunction()
 set(lib "${PROJECT_SOURCE_DIR}/lib")
 tensorx_add_fuzzer(fuzz-npy FuzzNpy.cpp "${lib}/Execution/Npy.cpp")
 tensorx_add_fuzzer(fuzz-subscript FuzzSubscript.cpp
-  "${lib}/Dialect/Tx/IR/SubscriptSyntax.cpp" "${lib}/Dialect/Tx/IR/SetValueRules.cpp")
+  "${lib}/Dialect/Tx/IR/SubscriptSyntax.cpp" "${lib}/Dialect/Tx/IR/SubscriptRules.cpp")

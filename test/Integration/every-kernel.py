@@ -20,7 +20,7 @@ for file, schedule in rows:
     launch = r'launch\w*\(\s*(?:launcher,\s+\w+,\s+)?(?:"(\w+)"|\{\})'
     for part in re.findall(launch, (folder / f"{file}.cpp").read_text()):
         kernels.add(re.sub(r"\W", "_", f"{schedule} {part}".strip()))
-kernels |= find("runtime/cuda", r"TX_KERNEL\((\w+), GroupTable") | find(
+kernels |= find("runtime/cuda", r"TX_KERNEL\((\w+), (?:Group|Mask)Table") | find(
     "runtime/cuda", r" X\((\w+)\)"
 )
 assert len(kernels) > 30, kernels

@@ -13,12 +13,16 @@ import sys
 import tempfile
 
 import cases
+import indexing
 import numpy as np
 from harness import DTYPES, Batch, newest_chip, own_share, random_bits, run, same_bits
 
 target, (first_seed, num_seeds) = sys.argv[1], sys.argv[2:] or (0, 4)
 SIDES = [1, 1, 2, 3, 5, 8, 16, 17, 33, 64, 70]
 NUMBERS = ["i8", "ui8", "i16", "i32", "i64", "f16", "bf16", "f32", "f32", "f64", "ui16", "ui64"]
+
+
+MODES = ["error", "skip", "clamp"]
 
 
 def pick(rng, choices):
@@ -88,6 +92,49 @@ def scatters(rng, batch, dynamic):
         batch.add(op, [dest, indices.astype(DTYPES[kind]), values], dest, dynamic)
 
 
+def draw_picks(rng, shape, mode):
+    """A subscript with index tensors that broadcast together, among whole dimensions."""
+    common = draw_shape(rng, rng.integers(0, 3), 40)
+    margin, key = 2 * (mode != "error"), [slice(None)] * len(shape)
+    for dim in rng.choice(len(shape), rng.integers(1, len(shape) + 1), replace=False):
+        own = [pick(rng, [side, side, 1]) for side in common[rng.integers(2) :]]
+        key[dim] = np.asarray(rng.integers(-margin or -shape[dim], shape[dim] + margin, own))
+    return key
+
+
+def subscript_scatters(rng, batch, dynamic):
+    for reduce in ("assign", pick(rng, list(cases.COMBINERS))):
+        name, mode = pick(rng, NUMBERS), pick(rng, MODES)
+        shape = [*draw_shape(rng, rng.integers(1, 4), 40), pick(rng, [1, 5, 16])]
+        key = draw_picks(rng, shape[:-1], mode)
+        selected = indexing.find_slots(shape, key, mode).shape
+        dest, values = (cases.exact_numbers(rng, s, name, reduce) for s in (shape, selected))
+        flag = pick(rng, ["", "deterministic", "include_self = false"])
+        indexing.add_update(batch, dest, key, values, dynamic, reduce, flag, mode)
+
+
+def all_scatters(rng, batch, dynamic):
+    scatters(rng, batch, dynamic)
+    subscript_scatters(rng, batch, dynamic)
+
+
+def gathers(rng, batch, dynamic):
+    name = pick(rng, list(DTYPES))
+    for width in (16 * rng.integers(1, 4), pick(rng, SIDES)):
+        x, mode = random_bits(rng, [*draw_shape(rng, rng.integers(1, 3), 99), width], name), pick(rng, MODES)
+        indexing.add_get(batch, x, draw_picks(rng, x.shape[:-1], mode), dynamic, mode)
+        indexing.add_get(batch, x, draw_picks(rng, x.shape, mode), dynamic, mode)
+        indices = rng.integers(-width, width + 3, (*x.shape[:-1], pick(rng, SIDES)))
+        op = 'tx.take_along_axis axis(-1) {all} {{out_of_range = "skip"}} : {signature}'
+        batch.add(op, [x, indices], np.zeros(indices.shape, x.dtype), dynamic)
+
+
+def masks(rng, batch, dynamic):
+    x = random_bits(rng, draw_shape(rng, 3, 40000), pick(rng, list(DTYPES)))
+    for shape in (x.shape, x.shape[:2]):
+        indexing.add_get(batch, x, [rng.random(shape) < pick(rng, [0.02, 0.5, 1])], dynamic)
+
+
 def ranks(rng, batch, dynamic):
     name = pick(rng, ["f32", "f64", "complex<f32>", "complex<f64>"])
     side, narrow = rng.integers(1, 36), rng.integers(1, 12)
@@ -119,7 +166,8 @@ def draw_tuning(rng):
         yield f"{name} = {pick(rng, [usual, least, least, greatest, between])}\n"
 
 
-MAKERS = {"assemble": assembles, "scatter": scatters, "rank": ranks}
+MAKERS = {"assemble": assembles, "scatter": all_scatters, "rank": ranks}
+MAKERS |= {"gather": gathers, "mask": masks}
 listed = [line.split()[0] for line in ask("--list-schedules").splitlines()]
 listed = own_share(
     name for name in listed if name.startswith("cpu." if target == "cpu" else "gpu.")

@@ -58,6 +58,32 @@ func.func @rank(%batch: index) -> tensor<2xi64> {
   return %last : tensor<2xi64>
 }
 
+// RUN: %run %s --entry=reads --input=2147483650 | FileCheck %s --check-prefix=READS
+// RUN: %run %s --entry=reads --input=4294967298 | FileCheck %s --check-prefix=READS
+// READS: dense<[1, 9]>
+// READS: dense<[1, 1, 1, 9]>
+// READS: dense<[9]>
+func.func @reads(%n: index) -> (tensor<2xi8>, tensor<4xi8>, tensor<1xi8>) {
+  %one = arith.constant 1 : i8
+  %ones = tensor.splat %one[%n] : tensor<1x?xi8>
+  %nine = arith.constant dense<9> : tensor<i8>
+  %ends = arith.constant dense<[[0, -1]]> : tensor<1x2xi64>
+  %last = arith.constant dense<-1> : tensor<1xi64>
+  %x = tx.set_value %nine into %ones[at(%last : tensor<1xi64>), at(%last : tensor<1xi64>)]
+      : tensor<i8> into tensor<1x?xi8>
+  %taken = tx.take_along_axis axis(1) %x, %ends : (tensor<1x?xi8>, tensor<1x2xi64>) -> tensor<1x2xi8>
+  %pair = tensor.collapse_shape %taken [[0, 1]] : tensor<1x2xi8> into tensor<2xi8>
+
+  %row = tx.get_value %x[at(%last : tensor<1xi64>)] : tensor<1x?xi8> -> tensor<1x?xi8>
+  %flat = tensor.collapse_shape %row [[0, 1]] : tensor<1x?xi8> into tensor<?xi8>
+  %end = call @tail(%flat) : (tensor<?xi8>) -> tensor<4xi8>
+
+  %small = tensor.splat %one[%n] : tensor<?xi8>
+  %isLarge = arith.cmpi sgt, %flat, %small : tensor<?xi8>
+  %large = tx.get_value %flat[at(%isLarge : tensor<?xi1>)] : tensor<?xi8> -> tensor<1xi8>
+  return %pair, %end, %large : tensor<2xi8>, tensor<4xi8>, tensor<1xi8>
+}
+
 func.func private @tail(%x: tensor<?xi8>) -> tensor<4xi8> {
   %c0 = arith.constant 0 : index
   %c4 = arith.constant 4 : index

@@ -2,6 +2,8 @@
 # RUN: %python %s
 """The schedules touch what they should. These are the emulator's counts, and no GPU's times."""
 
+import gathers
+import indexing
 import numpy as np
 import schedules
 from harness import Batch, random_bits
@@ -38,3 +40,15 @@ assert bins["most atomics on one address"] == 0 and bins["shared requests"] > 50
 # Few updates of many slots do queue there.
 sparse = count(schedules.scatter("i32", False, "add", (100000,), (200,), 0, "", True))
 assert 80 <= sparse["most atomics on one address"] <= 120, sparse
+
+# Gathered rows move in whole runs. Each request for an index takes one sector more.
+rng, batch = np.random.default_rng(2), Batch()
+table, ids = random_bits(rng, (500, 256), "f32"), rng.integers(500, size=64)
+indexing.add_get(batch, table, (ids,), False)
+picked, size = count(batch), table[ids].nbytes
+assert picked["store sectors"] == size // SECTOR, picked
+assert picked["load sectors"] == size // SECTOR + picked["store requests"], picked
+
+# Staged lines are read once, however their elements are permuted.
+staged = count(gathers.lines("f32", False, (64, 4096), 4096))
+assert staged["load sectors"] == 64 * 4096 * (4 + 8) // SECTOR, staged

@@ -9,6 +9,7 @@ import re
 import sys
 
 import cases
+import gathers
 import harness
 import numpy as np
 import schedules
@@ -43,6 +44,7 @@ GENERATED = [
     *schedules.SCATTERS,
     ("assemble_rows", sums, "f32"),
     *(("scatter_by_update_combine", last_of_odd, name, "add") for name in ("i8", "f16", "bf16")),
+    *gathers.GATHERS,
 ]
 # The sides at which no GPU's shared memory holds a matrix, and at which one block is too slow.
 SIDES = {

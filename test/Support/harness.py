@@ -88,16 +88,21 @@ class Batch:
     def __init__(self):
         self.inputs, self.parameters, self.lines, self.cases = [], [], [], []
 
-    def add(self, op, inputs, expected, dynamic=False, compare=same_bits):
-        """In `op`, {0} is an input and {t0} its type, and {result} is the result's type."""
+    def add(self, op, inputs, expected, dynamic=False, compare=same_bits, prepare=""):
+        """In `op`, {0} is an input and {t0} its type, and {result} is the result's type.
+
+        `prepare` has ops that come before it, in the same notation.
+        """
         names = [f"%a{len(self.inputs) + number}" for number in range(len(inputs))]
         types = {f"t{number}": tensor_type(x, dynamic) for number, x in enumerate(inputs)}
         result = tensor_type(expected, dynamic)
         self.inputs += inputs
         self.parameters += [f"{name}: {kind}" for name, kind in zip(names, types.values())]
         signature = f"({', '.join(types.values())}) -> {result}"
-        text = op.format(*names, all=", ".join(names), signature=signature, result=result, **types)
-        self.lines.append(f"%r{len(self.cases)} = {text}")
+        text = f"{prepare}\n%r{len(self.cases)} = {op}".lstrip()
+        self.lines.append(
+            text.format(*names, all=", ".join(names), signature=signature, result=result, **types)
+        )
         self.cases.append((result, expected, compare))
 
     def program(self):

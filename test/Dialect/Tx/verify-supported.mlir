@@ -1,9 +1,9 @@
 // RUN: tensor-opt %s --split-input-file --verify-diagnostics --tx-verify-supported
 
-func.func @f(%x: tensor<2xf32>, %i: index) -> f32 {
-  // expected-error @+1 {{'tensor.extract' op cannot be compiled}}
-  %r = tensor.extract %x[%i] : tensor<2xf32>
-  return %r : f32
+func.func @f(%x: tensor<2xf32>, %v: f32, %i: index) -> tensor<2xf32> {
+  // expected-error @+1 {{'tensor.insert' op cannot be compiled}}
+  %r = tensor.insert %v into %x[%i] : tensor<2xf32>
+  return %r : tensor<2xf32>
 }
 // -----
 // expected-error @+1 {{cannot compile a value of type 'tensor<*xf32>'}}

@@ -106,6 +106,25 @@ def _put_along_axis(case):
     return [paddle.put_along_axis(x, indices, values, *options)]
 
 
+def _to_key(key):
+    return tuple(_to_tensor(entry) if isinstance(entry, np.ndarray) else entry for entry in key)
+
+
+def _get_value(case):
+    return [_to_tensor(case.x)[_to_key(case.key)].contiguous()]
+
+
+def _index_put(case):
+    x = _to_tensor(case.x)
+    x[_to_key(case.key)] = _to_tensor(case.value)
+    return [x]
+
+
+def _take_along_axis(case):
+    x, indices = map(_to_tensor, (case.x, case.indices))
+    return [paddle.take_along_axis(x, indices, case.axis, case.broadcast)]
+
+
 def _matrix_rank(case):
     # A Python number and a tensor reach different kernels.
     tolerances = {
@@ -120,5 +139,8 @@ _OPS = {
     "split": _split,
     "set_value": _set_value,
     "put_along_axis": _put_along_axis,
+    "get_value": _get_value,
+    "index_put": _index_put,
+    "take_along_axis": _take_along_axis,
     "matrix_rank": _matrix_rank,
 }

@@ -2,6 +2,7 @@
 
 import re
 
+import indexing_ops
 import tx_ops
 import upstream_ops
 from failing_ops import failing_op
@@ -10,6 +11,7 @@ from tensors import ANY_BITS, names, replaced, types
 
 MAX_DEPTH = 2
 UPDATES = [tx_ops.set_value] * 3 + [tx_ops.put_along_axis] * 3 + [upstream_ops.arithmetic]
+UPDATES += [indexing_ops.set_value] * 3
 OP_WEIGHTS = {
     tx_ops.concat: 6,
     tx_ops.split: 5,
@@ -18,6 +20,10 @@ OP_WEIGHTS = {
     tx_ops.overwrite_empty: 2,
     tx_ops.put_along_axis: 8,
     tx_ops.matrix_rank: 8,
+    indexing_ops.get_value: 7,
+    indexing_ops.set_value: 7,
+    indexing_ops.take_along_axis: 4,
+    indexing_ops.slice_at_read_offset: 3,
     upstream_ops.arithmetic: 4,
     upstream_ops.select: 1,
     upstream_ops.convert: 1,

@@ -92,7 +92,19 @@ def test_arrays_as_axes_and_sizes(library):
     assert library.back(tensorx.set_value(x, 9, index=one[0]))[1].tolist() == [9, 9, 9]
 
 
-@pytest.mark.parametrize("index", [True, [False], 0.7, [1], [0, 1]])
-def test_advanced_indexing_is_refused(library, index):
-    with pytest.raises(tensorx.Error, match="expected an integer, a slice"):
-        tensorx.set_value(library.to(A), 9, index=library.to(np.array(index)))
+@pytest.mark.parametrize("index", [True, False, [False, True], 1, [1], [0, -1, 0], [[1], [0]]])
+def test_index_arrays_and_masks(library, index):
+    x, key, expected = library.to(A), library.to(np.array(index)), A.copy()
+    assert same_bits(library.back(tensorx.get_value(x, key)), A[np.array(index)])
+    expected[np.array(index)] = 9
+    assert same_bits(library.back(tensorx.set_value(x, 9, index=key)), expected)
+
+
+def test_take_along_axis(library):
+    taken = tensorx.take_along_axis(library.to(A), library.to(np.array([[2, -3]], np.int32)), 1)
+    assert same_bits(library.back(taken), A[:, [2, 0]])
+
+
+def test_a_fraction_is_no_index(library):
+    with pytest.raises(tensorx.Error, match="must hold integers or truth values"):
+        tensorx.set_value(library.to(A), 9, index=library.to(np.array(0.7)))

@@ -34,6 +34,8 @@ def test_each_op(gpu_library):
     assert back(tensorx.set_value(x, 9, index=np.s_[:, ::-2])).tolist() == [[9, 1, 9], [9, 4, 9]]
     put = tensorx.put_along_axis(x, to(np.array([[0, 0]])), 5, 1, "add")
     assert back(put).tolist() == [[10, 1, 2], [13, 4, 5]]
+    assert back(tensorx.get_value(x, to(numbers > 3))).tolist() == [4, 5]
+    assert back(tensorx.take_along_axis(x, to(np.array([[2], [0]])), 1)).tolist() == [[2], [3]]
     assert back(tensorx.matrix_rank(x)) == 2
     tensorx.synchronize()
 
@@ -66,6 +68,40 @@ def test_a_graph_captures_on_its_own_stream(torch):
     for expected in (20 / 21, (20 / 21 + 20) / 21):
         graph.replay()
         assert head.tolist() == pytest.approx([0, expected, 0, expected])
+
+
+def test_a_graph_reads_its_position_on_the_device(torch):
+    cache, key, position = make(torch, np.zeros((3, 2))), make(torch, [1, 2]), make(torch, 0, np.int64)
+    step = tensorx.compile(
+        """
+        func.func @main(%cache: tensor<?x2xf32> {tx.in_place = 0}, %key: tensor<2xf32>, %t: tensor<i64>)
+            -> tensor<?x2xf32> {
+          %element = tensor.extract %t[] : tensor<i64>
+          %at = arith.index_cast %element : i64 to index
+          %r = tensor.insert_slice %key into %cache[%at, 0] [1, 2] [1, 1]
+              : tensor<2xf32> into tensor<?x2xf32>
+          return %r : tensor<?x2xf32>
+        }""",
+        "cuda",
+    ).main
+    tensorx.get_value(step(cache, key, position), position)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        row = tensorx.get_value(step(cache, key, position), position)
+    position.copy_(make(torch, 2, np.int64))
+    key.copy_(make(torch, [3, 4]))
+    graph.replay()
+    assert cache.tolist() == [[1, 2], [0, 0], [3, 4]] and row.tolist() == [3, 4]
+
+
+def test_the_count_of_a_mask_is_refused_in_a_capture(torch):
+    x, mask = make(torch, [1, 2]), make(torch, [False, True], bool)
+    assert tensorx.get_value(tensorx.set_value_(x, 5, index=mask), mask).tolist() == [5]
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        with pytest.raises(tensorx.Error, match="counting a mask waits for the GPU"):
+            tensorx.get_value(x, mask)
+        tensorx.set_value_(x, 7, index=mask)
+    graph.replay()
+    assert x.tolist() == [1, 7]
 
 
 def test_make_graphed_callables(torch):
