@@ -146,11 +146,16 @@ def xla(work: Workload) -> Runner | None:
     return Runner(call, lambda: jax.block_until_ready(last[0]))
 
 
+def csr(work: Workload) -> Runner | None:
+    return Runner(work.prepare_csr(), wait_for_torch) if work.prepare_csr else None
+
+
 PEERS: dict[str, Callable[[Workload], Runner | None]] = {
     "PyTorch": eager,
     "Inductor": inductor,
     "XLA": xla,
     "NumPy": numpy,
+    "CSR": csr,
 }
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import random
 from collections.abc import Callable
 
+import gathers
 import moves
 import ranks
 import report
@@ -12,7 +13,7 @@ import scatters
 import torch
 from workload import Case, Workload
 
-NUM_NEARBY = 30
+NUM_NEARBY, NUM_NEARBY_GATHERS = 30, 20
 
 
 def list_cases(suite: str, shrink: int, seed: int, max_work: float) -> list[Case]:
@@ -20,12 +21,12 @@ def list_cases(suite: str, shrink: int, seed: int, max_work: float) -> list[Case
     if suite == "sweep":
         return ranks.sweep(max_work)
     if suite == "listed":
-        return moves.listed(shrink) + scatters.listed(shrink) + ranks.listed(shrink)
+        return [case for some in (moves, scatters, gathers, ranks) for case in some.listed(shrink)]
     rng = random.Random(seed)
     return [
         (moves.nearby if number % 3 else scatters.nearby)(rng, f"N{number}", shrink)
         for number in range(1, NUM_NEARBY + 1)
-    ]
+    ] + [gathers.nearby(rng, f"NG{n}", shrink) for n in range(1, NUM_NEARBY_GATHERS + 1)]
 
 
 def make_workload(case: Case, device: str) -> Workload:

@@ -15,6 +15,7 @@ ELEMENTS = {
     "f32": torch.float32,
     "f64": torch.float64,
     "i64": torch.int64,
+    "i1": torch.bool,
 }
 NAMES = {dtype: name for name, dtype in ELEMENTS.items()}
 
@@ -33,11 +34,15 @@ class Workload:
     pytorch: Callable[..., Any]
     jax: Callable[..., Any] | None = None
     numpy: Callable[..., Any] | None = None
+    # Builds a sparse matrix, which is not timed, and gives the product with it.
+    prepare_csr: Callable[[], Callable[[], Any]] | None = None
     in_place: bool = False
     can_compile: bool = True
     # For results that depend on the order or the precision of sums.
     tolerance: float = 0
     expected: torch.Tensor | None = None
+    # Other types that the program names.
+    aliases: dict[str, tuple[Shape, torch.dtype]] = dataclasses.field(default_factory=dict)
 
     @functools.cached_property
     def destination(self) -> torch.Tensor:
@@ -50,6 +55,7 @@ class Workload:
             return f"tensor<{extents}{NAMES[dtype]}>"
 
         types = [f"!t{n} = {spell(x.shape, x.dtype)}" for n, x in enumerate(self.inputs)]
+        types += [f"{name} = {spell(*kind)}" for name, kind in self.aliases.items()]
         marks = ["" if x.is_contiguous() else " {tx.strided}" for x in self.inputs]
         parameters = [f"%a{n}: !t{n}{mark}" for n, mark in enumerate(marks)]
         parameters[0] += " {tx.in_place = 0}" if self.in_place else ""
