@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 
+import gathers
 import moves
 import numpy as np
 import ranks
@@ -76,6 +77,15 @@ def half_rows(updates: int, width: int, per_four_slots: int) -> Workload:
     return scatters.rows((4 * count // per_four_slots + 1, width), count, "bf16", "add")
 
 
+def embedding(size: int, width: int) -> Workload:
+    count = count_rows(size, 4 * width)
+    return gathers.embedding((3 * count, width), count, "f32")
+
+
+def permute(reads: int, length: int, slots_per_read: int = 1) -> Workload:
+    return gathers.permute((count_rows(reads, length), length), length // slots_per_read)
+
+
 def square(batch: int, side: int, hermitian: bool = False) -> Workload:
     return ranks.rank((max(batch, 1), side, side), "f32", hermitian)
 
@@ -90,6 +100,7 @@ def on_cpu(size: int) -> list[Experiment]:
     """`size` is the bytes of a large move."""
     updates = size // 16
     concats = grid(lambda n: concat(size, n, n // 3, n), "width", 48, 400, 3000, 90000)
+    embeddings = grid(lambda n: embedding(size, n), "width", 12, 96, 700, 5000)
     distances = 0, 256, 512, KI, 2 * KI, 4 * KI, 8 * KI
     return [
         Crossover(
@@ -118,6 +129,15 @@ def on_cpu(size: int) -> list[Experiment]:
             grid(lambda n: columns(size, 3000, n), "step", 2, 3, 7),
         ),
         Setting("cpu.assemble.band-bytes", (16 * KI, 64 * KI, 256 * KI, MI), concats),
+        Crossover("cpu.gather.rows.min-width", (2, 3, 4, 8, 16), lambda n: embedding(size // 4, n)),
+        Setting("cpu.gather.rows.prefetch-rows", (0, 2, 4, 8, 16, 32), embeddings),
+        Setting("cpu.gather.rows.prefetch-bytes", (64, 256, 512, 2 * KI, 8 * KI), embeddings),
+        Crossover(
+            "cpu.gather.lines.max-bytes",
+            (16 * KI, 64 * KI, 256 * KI, MI, 4 * MI),
+            lambda n: permute(updates, n // 4),
+            is_maximum=True,
+        ),
         Crossover(
             "cpu.scatter.while-copying.max-line-bytes",
             (16 * KI, 64 * KI, 256 * KI, MI, 4 * MI),
@@ -193,6 +213,16 @@ def on_gpu(size: int) -> list[Experiment]:
             "gpu.assemble.rows.runs-per-thread",
             (1, 2, 4, 8),
             grid(lambda n: columns(size, n), "width", 401, 3000, 90000),
+        ),
+        Crossover(
+            "gpu.gather.lines.min-bytes",
+            (128, 512, 2 * KI, 8 * KI),
+            lambda n: permute(updates, n // 4),
+        ),
+        Setting(
+            "gpu.gather.lines.max-slots-per-read",
+            (1, 2, 4, 8, 16),
+            grid(lambda n: permute(updates, 6400, n), "slots a read", 2, 4, 8, 16),
         ),
         Crossover(
             "gpu.scatter.while-copying.max-length",

@@ -172,13 +172,13 @@ def nearby(rng: random.Random, name: str, shrink: int) -> Case:
     few = max(rows // rng.randint(2, 40), 1)
     blocks = size // (64 * width) + 1
     choices: list[tuple[Any, ...]] = [
-            (f"{rows} rows of {few}x{width}", embedding, (few, width), rows, "f32"),
-            (f"{few} rows of {rows}x{width}", embedding, (rows, width), few, "f16"),
-            (f"permute {rows}x{width}", permute, (rows, width)),
-            (f"graph of {few}x{width}, {rows} edges", graph_layer, (few, width), rows),
-            (f"pages of {blocks}x4x16x{width}", paged_cache, (blocks, 4, 16, width), 3 * blocks),
-            (f"fill {share:.0%} of {rows}x{width}", masked_fill, (rows, width), share),
-            (f"read {share:.0%} of {size}", compress, size, share),
-        ]
-    description, *call = rng.choice(choices)
-    return Case(name, description, functools.partial(*call))
+        (f"{rows} rows of {few}x{width}", embedding, (few, width), rows, "f32"),
+        (f"{few} rows of {rows}x{width}", embedding, (rows, width), few, "f16"),
+        (f"permute {rows}x{width}", permute, (rows, width)),
+        (f"graph of {few}x{width}, {rows} edges", graph_layer, (few, width), rows),
+        (f"pages of {blocks}x4x16x{width}", paged_cache, (blocks, 4, 16, width), 3 * blocks),
+        (f"fill {share:.0%} of {rows}x{width}", masked_fill, (rows, width), share),
+        (f"read {share:.0%} of {size}", compress, size, share),
+    ]
+    description, make, *arguments = rng.choice(choices)
+    return Case(name, description, functools.partial(make, *arguments))

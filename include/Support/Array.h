@@ -41,6 +41,10 @@ public:
   /// The same memory as another type with as many elements.
   Array reshape(Type other) const;
 
+  /// For the reference: whether this scalar was computed from a tensor's
+  /// element.
+  bool isRead = false;
+
 private:
   Type type;
   int64_t elementBytes = 0, numElements = 0;

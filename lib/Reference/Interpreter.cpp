@@ -328,6 +328,10 @@ private:
                 [&](Operation *) { return evaluateElementwise(op, operands); });
     if (!results)
       return failAt(op, results.takeError());
+    for (Array &result : *results)
+      result.isRead = !isa<TensorType>(result.getType()) &&
+                      (isa<tensor::ExtractOp>(op) ||
+                       llvm::any_of(operands, std::mem_fn(&Array::isRead)));
     return results;
   }
 

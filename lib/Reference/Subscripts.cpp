@@ -49,9 +49,9 @@ class Subscript {
 public:
   template <typename OpT>
   Subscript(OpT op, ArrayRef<int64_t> extents, ArrayRef<Array> bounds)
-      : entries(op.getSubscript().getEntries()), operands(op.getBounds()),
-        outOfRange(op.getOutOfRange()), writes(std::is_same_v<OpT, SetValueOp>),
-        extents(extents), bounds(bounds) {}
+      : entries(op.getSubscript().getEntries()), outOfRange(op.getOutOfRange()),
+        writes(std::is_same_v<OpT, SetValueOp>), extents(extents),
+        bounds(bounds) {}
 
   /// The result refers to this object.
   llvm::Expected<Selected> select() {
@@ -104,7 +104,7 @@ private:
     // A number that is read from a tensor counts as an index tensor.
     if (entry.kind == Kind::Tensor ||
         (entry.kind == Kind::Index && entry.bounds[0].isDynamic() &&
-         isReadFromTensor(operands[next]))) {
+         bounds[next].isRead)) {
       const Array &tensor = bounds[next++];
       return isMask(tensor) ? addMask(tensor) : addIndices(tensor);
     }
@@ -217,7 +217,7 @@ private:
   }
 
   ArrayRef<SubscriptEntry> entries;
-  ValueRange operands;
+
   OutOfRange outOfRange;
   bool writes;
   ArrayRef<int64_t> extents;

@@ -59,6 +59,8 @@ def set_value_function(
 ) -> Dispatcher:
     rule = describe_update("set_value", update)
     if isinstance(pattern, _subscript.PaddleSlice):
+        if out_of_range != "error":
+            raise _subscript.fail("set_value", f"out_of_range={out_of_range!r} needs an index")
         return dispatch("set_value", _native.SetPaddleSlice(*pattern, rule), in_place)
     op = _native.SetValue(pattern.describe(), rule, str(out_of_range))
     return dispatch("set_value", op, in_place)
@@ -124,7 +126,21 @@ def set_value_(
 ) -> Array:
     """`set_value` in place."""
     return set_value(
-        x, value, axes, starts, ends, steps, decrease_axes, none_axes, index=index, reduce=reduce, include_self=include_self, unique_indices=unique_indices, deterministic=deterministic, out_of_range=out_of_range, out=x
+        x,
+        value,
+        axes,
+        starts,
+        ends,
+        steps,
+        decrease_axes,
+        none_axes,
+        index=index,
+        reduce=reduce,
+        include_self=include_self,
+        unique_indices=unique_indices,
+        deterministic=deterministic,
+        out_of_range=out_of_range,
+        out=x,
     )
 
 

@@ -64,21 +64,37 @@ class SetValue:
 
 class SetPaddleSlice:
     def __init__(
-        self, axes: Sequence[int], decrease_axes: Sequence[int], none_axes: Sequence[int], update: Update, /
+        self,
+        axes: Sequence[int],
+        decrease_axes: Sequence[int],
+        none_axes: Sequence[int],
+        update: Update,
+        /,
     ) -> None: ...
 
 class TakeAlongAxis:
     def __init__(self, axis: int, broadcast: bool, out_of_range: str, /) -> None: ...
 
 class PutAlongAxis:
-    def __init__(self, axis: int, broadcast: bool, update: Update, out_of_range: str, /) -> None: ...
+    def __init__(
+        self, axis: int, broadcast: bool, update: Update, out_of_range: str, /
+    ) -> None: ...
 
 class MatrixRank:
     def __init__(
         self, has_tol: bool, has_atol: bool, has_rtol: bool, hermitian: bool, /
     ) -> None: ...
 
-_Op = (Concat | Split | GetValue | SetValue | SetPaddleSlice | TakeAlongAxis | PutAlongAxis | MatrixRank)
+_Op = (
+    Concat
+    | Split
+    | GetValue
+    | SetValue
+    | SetPaddleSlice
+    | TakeAlongAxis
+    | PutAlongAxis
+    | MatrixRank
+)
 
 def write_program(
     name: str, op: _Op, arguments: list[_Form], results: list[_Form], in_place: bool, /

@@ -15,7 +15,6 @@ from ._lists import LISTS, read_list
 from ._native import Dispatcher, Error
 from ._program import dispatch
 
-
 Array = TypeVar("Array")
 
 

@@ -30,7 +30,6 @@ class PaddleSlice(NamedTuple):
     decrease_axes: tuple[int, ...]
     none_axes: tuple[int, ...]
 
-    
 
 def fail(function: str, problem: str) -> Error:
     return Error(f"tensorx.{function}: error: {problem}")

@@ -62,7 +62,9 @@ def add_scatters(batch, dynamic):
 def add_indexing(batch, dynamic):
     rows, mask = np.array([[-1], [3], [1]]), rng.random((4, 3)) < 0.5
     keys = [(rows, 1, np.uint8([0, 4])), (mask, np.s_[::-2]), (1, None, np.s_[2:0:-1])]
-    for key, name, mode in zip(keys * 2, ["ui8", "complex<f32>", "f16"] * 2, ["error"] * 3 + ["skip", "clamp"]):
+    for key, name, mode in zip(
+        keys * 2, ["ui8", "complex<f32>", "f16"] * 2, ["error"] * 3 + ["skip", "clamp"]
+    ):
         x = cases.exact_numbers(rng, (4, 3, 5), name, "add")
         indexing.add_get(batch, x, key, dynamic, mode)
         for shape, reduce in [(x[key].shape, "add"), ((), "assign")]:
@@ -141,7 +143,11 @@ dest, unchecked = np.zeros(3), Batch()
 for op, inputs, expected in [
     (put(0), [dest, np.array([1, 2**40, -4]), np.array(5.0)], np.array([0.0, 5, 0])),
     (set_value("1099511627776"), [np.array(5.0), dest], dest),
-    ("tx.get_value {0}[at({1} : {t1})] : {t0} -> {result}", [dest + 1, np.array([0, 3])], np.array([1.0, 0])),
+    (
+        "tx.get_value {0}[at({1} : {t1})] : {t0} -> {result}",
+        [dest + 1, np.array([0, 3])],
+        np.array([1.0, 0]),
+    ),
     (set_value(":"), [np.ones(2), dest], dest),
     (RANK % "", [np.array([[1, np.nan]])], np.array(0)),
 ]:

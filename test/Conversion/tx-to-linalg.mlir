@@ -60,6 +60,17 @@ func.func @attributes(%x: tensor<2xf32> {tx.in_place = 0}, %y: tensor<2xf32> {tx
   return %x : tensor<2xf32>
 }
 
+// A number that is read is skipped as an index tensor's entry is.
+// CHECK-LABEL: @skipped_number(
+// CHECK-NOT: cf.assert
+// CHECK: return
+func.func @skipped_number(%x: tensor<5xf32>, %t: tensor<i64>) -> tensor<f32> {
+  %element = tensor.extract %t[] : tensor<i64>
+  %at = arith.index_cast %element : i64 to index
+  %r = tx.get_value %x[%at] {out_of_range = "skip"} : tensor<5xf32> -> tensor<f32>
+  return %r : tensor<f32>
+}
+
 // CHECK-LABEL: @empty_rank
 // CHECK-NOT: call
 // CHECK: return

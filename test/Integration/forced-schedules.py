@@ -121,7 +121,10 @@ def all_scatters(rng, batch, dynamic):
 def gathers(rng, batch, dynamic):
     name = pick(rng, list(DTYPES))
     for width in (16 * rng.integers(1, 4), pick(rng, SIDES)):
-        x, mode = random_bits(rng, [*draw_shape(rng, rng.integers(1, 3), 99), width], name), pick(rng, MODES)
+        x, mode = (
+            random_bits(rng, [*draw_shape(rng, rng.integers(1, 3), 99), width], name),
+            pick(rng, MODES),
+        )
         indexing.add_get(batch, x, draw_picks(rng, x.shape[:-1], mode), dynamic, mode)
         indexing.add_get(batch, x, draw_picks(rng, x.shape, mode), dynamic, mode)
         indices = rng.integers(-width, width + 3, (*x.shape[:-1], pick(rng, SIDES)))

@@ -37,5 +37,10 @@ table, order = rng.permutation(300), rng.permutation(300)
 check("by_table", [out, table, order, x], x[np.argsort(table[order])])
 check("drop_nans", [np.where(x < 0, np.nan, x)], np.maximum(x, 0))
 check("decode", [x, np.int64(-1), out[0]], np.vstack([x[:-1], out[0]]))
+filled = x.copy()
+filled[7, out[0] > 0] = 9
+check("fill_row", [x, np.int64(7), out[0] > 0], filled)
 few = source[:5]
-check("host_table", [x, few], x[few], scratch=2 * x[few].nbytes, crossing=x[few].nbytes + few.nbytes)
+check(
+    "host_table", [x, few], x[few], scratch=2 * x[few].nbytes, crossing=x[few].nbytes + few.nbytes
+)

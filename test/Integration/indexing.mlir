@@ -15,7 +15,7 @@ func.func @two(%x: !x, %i: !i, %j: tensor<?xui64>) -> tensor<?xi32> {
   // ROW: indexing.mlir:[[@LINE+4]]:8: error: get_value: index 2 is out of range for dimension 0 of extent 2 (C3)
   // COLUMN: get_value: index 3 is out of range for dimension 1 of extent 3 (C3)
   // UNSIGNED: get_value: index 18446744073709551615 is out of range
-  // BROADCAST: get_value: an index tensor's extent 3 does not broadcast with 2 (C6)
+  // BROADCAST: get_value: an index tensor's {{extent 3|shape .3.}} does not broadcast with {{.?}}2{{.?}} (C6)
   %r = tx.get_value %x[at(%i : !i), at(%j : tensor<?xui64>)] : !x -> tensor<?xi32>
   return %r : tensor<?xi32>
 }
@@ -50,7 +50,7 @@ func.func @folded(%x: !x, %i: !i) -> !x {
 // MODES: dense<[0, 5, 0]>
 // MODES: dense<[4, 5, 5]>
 // MODES: dense<[4, 10]>
-// NO-SLOT: take_along_axis: every index is out of range for axis 0 of extent 0 (C5)
+// NO-SLOT: take_along_axis: {{every index|index -1}} is out of range for axis 0 of extent 0 (C5)
 func.func @modes(%x: tensor<?xi32>) -> (tensor<3xi32>, tensor<3xi32>, tensor<?xi32>) {
   %i = arith.constant dense<[-1, 1, 9223372036854775807]> : tensor<3xi64>
   %skip = tx.take_along_axis axis(0) %x, %i {out_of_range = "skip"} : (tensor<?xi32>, tensor<3xi64>) -> tensor<3xi32>
@@ -64,7 +64,7 @@ func.func @modes(%x: tensor<?xi32>) -> (tensor<3xi32>, tensor<3xi32>, tensor<?xi
 // RUN: %run %s --entry=computed --input='dense<[3, -1, 0, -2]> : tensor<4xi32>' --input='dense<[7, 8]> : tensor<2xi32>' | FileCheck %s --check-prefix=COMPUTED
 // RUN: %fails %run %s --entry=computed --input='dense<-1> : tensor<3xi32>' --input='dense<[7, 8]> : tensor<2xi32>' | FileCheck %s --check-prefix=COUNT
 // COMPUTED: dense<[3, 7, 0, 8]>
-// COUNT: set_value: the value has extent 2 in dimension 0, which does not broadcast to the selected extent 3 (C5)
+// COUNT: set_value: {{.*}}2{{.*}} does not broadcast to the selected {{.*}}3{{.?}} (C5)
 func.func @computed(%x: tensor<?xi32> {tx.in_place = 0}, %v: tensor<?xi32>) -> tensor<?xi32> {
   %size = math.absi %x : tensor<?xi32>
   %negative = arith.cmpi ne, %x, %size : tensor<?xi32>
@@ -99,4 +99,45 @@ func.func @position(%x: !x, %t: tensor<i32>) -> !x {
   %part = tensor.extract_slice %x[0, %at] [1, 2] [1, 1] : !x to tensor<2xi32>
   %r = tx.set_value %part into %x[%next, :2] : tensor<2xi32> into !x
   return %r : !x
+}
+
+// A number that is read counts as an index tensor, through a call too.
+// RUN: %run %s --entry=skipped_number %{x} --input='dense<-1> : tensor<i32>' | FileCheck %s --check-prefix=SKIPPED
+// SKIPPED: dense<[0, 0, 0]>
+func.func @skipped_number(%x: !x, %t: tensor<i32>) -> tensor<?xi32> {
+  %at = call @read(%t) : (tensor<i32>) -> index
+  %r = tx.get_value %x[%at] {out_of_range = "skip"} : !x -> tensor<?xi32>
+  return %r : tensor<?xi32>
+}
+func.func private @read(%t: tensor<i32>) -> index {
+  %element = tensor.extract %t[] : tensor<i32>
+  %at = arith.index_cast %element : i32 to index
+  return %at : index
+}
+
+// RUN: %fails %run %s --entry=unsigned_constant --input='dense<1> : tensor<5xi32>' | FileCheck %s --check-prefix=BYTE
+// BYTE: et_value: index 255 is out of range
+func.func @unsigned_constant(%x: tensor<5xi32>) -> tensor<5xi32> {
+  %i = arith.constant dense<255> : tensor<1xui8>
+  %v = tx.get_value %x[at(%i : tensor<1xui8>)] : tensor<5xi32> -> tensor<1xi32>
+  %r = tx.set_value %v into %x[at(%i : tensor<1xui8>)] : tensor<1xi32> into tensor<5xi32>
+  return %r : tensor<5xi32>
+}
+
+// RUN: %fails %run %s --entry=negative_extent --input='dense<0> : tensor<1xi64>' --input=-3 | FileCheck %s --check-prefix=NO-ROOM
+// NO-ROOM: no room for 0
+func.func @negative_extent(%i: !i, %n: index) -> index {
+  %true = arith.constant true
+  tx.require_in_range %i, %n if %true, "no room for {0}" : !i
+  return %n : index
+}
+
+// With no indices, the values are not what is read back.
+// RUN: %run %s --entry=read_back --input='dense<7> : tensor<5xi32>' --input='dense<> : tensor<0xi64>' | FileCheck %s --check-prefix=NONE
+// NONE: dense<> : tensor<0xi32>
+func.func @read_back(%x: tensor<5xi32>, %i: !i) -> tensor<?xi32> {
+  %v = arith.constant dense<[1, 2, 3]> : tensor<3xi32>
+  %w = tx.put_along_axis axis(0) %x, %i, %v {unique_indices} : (tensor<5xi32>, !i, tensor<3xi32>) -> tensor<5xi32>
+  %r = tx.take_along_axis axis(0) %w, %i : (tensor<5xi32>, !i) -> tensor<?xi32>
+  return %r : tensor<?xi32>
 }

@@ -9,7 +9,6 @@ usage: numpy-subscripts.py COUNT [SEED]
 import collections
 import sys
 
-import numpy as np
 from subscripts import agree, draw_calls
 
 count, seed = int(sys.argv[1]), sys.argv[2:] and int(sys.argv[2]) or 0

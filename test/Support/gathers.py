@@ -52,7 +52,10 @@ def graph_layer(name, dynamic, nodes, edges, width):
     """out[target] += w * x[source], from three ops."""
     rng, batch = np.random.default_rng(5), Batch()
     out, x = (exact_numbers(rng, (nodes, width), name, "add") for _ in "ox")
-    w, (source, target) = rng.choice([-1, 1], edges).astype(DTYPES[name]), rng.integers(nodes, size=(2, edges))
+    w, (source, target) = (
+        rng.choice([-1, 1], edges).astype(DTYPES[name]),
+        rng.integers(nodes, size=(2, edges)),
+    )
     messages = w[:, None] * x[source]
     kind, times = tensor_type(messages, dynamic), "mulf" if "f" in name else "muli"
     prepare = f"""%rows = tx.get_value {{1}}[at({{2}} : {{t2}})] : {{t1}} -> {kind}
@@ -71,7 +74,10 @@ GATHERS = [
     ("gather_lines", lines, "f32", (70, 3000), 4100),
     ("gather_lines", lines, "f16", (1500, 301), 200),
     ("gather_elements", lines, "f32", (3, 40000), 700),
-    *(("listPlaces", masks, name, (3, 70, 50)) for name in ("i8", "f16", "f32", "f64", "complex<f64>")),
+    *(
+        ("listPlaces", masks, name, (3, 70, 50))
+        for name in ("i8", "f16", "f32", "f64", "complex<f64>")
+    ),
     ("scatter_last_wins_assign", pages, "bf16", "assign"),
     ("scatter_by_group_combine", pages, "f32", "mean", "deterministic"),
     ("scatter_by_group_long_sums", graph_layer, "f32", 700, 33000, 64),

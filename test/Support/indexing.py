@@ -63,14 +63,17 @@ def spell(key, first):
 
 def add_get(batch, x, key, dynamic, out_of_range="error"):
     text, arrays = spell(key, 1)
-    op = f'tx.get_value {{0}}[{text}] {{{{out_of_range = "{out_of_range}"}}}} : {{t0}} -> {{result}}'
+    op = (
+        f'tx.get_value {{0}}[{text}] {{{{out_of_range = "{out_of_range}"}}}} : {{t0}} -> {{result}}'
+    )
     batch.add(op, [x, *arrays], get(x, key, out_of_range), dynamic)
 
 
 def add_update(batch, x, key, value, dynamic, reduce="assign", flag="", out_of_range="error"):
     text, arrays = spell(key, 2)
     marks = ", ".join(filter(None, [flag, f'out_of_range = "{out_of_range}"']))
-    op = f"tx.set_value reduce({reduce}) {{0}} into {{1}}[{text}] {{{{{marks}}}}} : {{t0}} into {{t1}}"
+    op = f"tx.set_value reduce({reduce}) {{0}} into {{1}}[{text}] {{{{{marks}}}}}"
+    op += " : {t0} into {t1}"
     expected = update(x, key, value, reduce, "include_self" not in flag, out_of_range)
     assert tensor_type(expected) == tensor_type(x)
     batch.add(op, [value, x, *arrays], expected, dynamic)

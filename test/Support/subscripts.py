@@ -8,7 +8,6 @@ import random
 
 import numpy as np
 
-
 CALLS_PER_PATTERN = 40
 EXTENTS = [0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 7, 9]
 KINDS = ["index", "slice", "slice", "array", "array", "array", "list", "mask", "mask", "newaxis"]
@@ -60,7 +59,10 @@ class Call:
 class Pattern:
     def __init__(self, rng, element_types, index_types):
         self.rank = rng.choice([0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5])
-        self.dtype, self.value_rank = rng.choice(element_types), rng.choice([None] * 5 + [0, 0, 1, 2, 3])
+        self.dtype, self.value_rank = (
+            rng.choice(element_types),
+            rng.choice([None] * 5 + [0, 0, 1, 2, 3]),
+        )
         self.entries = []
         left = rng.randint(min(self.rank, 1), self.rank) + (rng.random() < 0.02)
         while left > 0 or rng.random() < 0.1:
@@ -76,7 +78,9 @@ class Pattern:
 
     def count_named(self):
         counts = {"newaxis": 0, "truth": 0, "ellipsis": 0}
-        return sum(rank if kind == "mask" else counts.get(kind, 1) for kind, rank, *_ in self.entries)
+        return sum(
+            rank if kind == "mask" else counts.get(kind, 1) for kind, rank, *_ in self.entries
+        )
 
     def draw(self, rng):
         numbers = np.random.default_rng(rng.getrandbits(32))
@@ -86,13 +90,18 @@ class Pattern:
         key, dim = [], 0
         for entry in self.entries:
             key.append(draw_entry(rng, numbers, entry, [*shape[dim:], 2, 2, 2], common))
-            dim += max(self.rank - self.count_named(), 0) if key[-1] is ... else count_named(key[-1])
+            dim += (
+                max(self.rank - self.count_named(), 0) if key[-1] is ... else count_named(key[-1])
+            )
         x = numbers.integers(1, 100, shape).astype(self.dtype)
         call = Call(np.asarray(x), tuple(key), None)
         if self.value_rank is not None:
             selected = call.with_numpy()
             sides = [1] * 3 + list(() if selected is None else selected.shape)
-            sides = [rng.choices([n, 1, 2], [80, 18, 2])[0] for n in sides[len(sides) - self.value_rank :]]
+            sides = [
+                rng.choices([n, 1, 2], [80, 18, 2])[0]
+                for n in sides[len(sides) - self.value_rank :]
+            ]
             call.value = np.asarray(numbers.integers(-100, 0, sides).astype(self.dtype))
         return call
 
@@ -105,7 +114,11 @@ def draw_entry(rng, numbers, entry, extents, common):
         parts = rng.randint(-extent - 2, extent + 2), rng.randint(-extent - 2, extent + 2), step
         return slice(*(part if is_given else None for part, is_given in zip(parts, given)))
     if kind == "index":
-        return rng.choice([extent, ~extent]) if is_wrong or not extent else rng.randrange(-extent, extent)
+        return (
+            rng.choice([extent, ~extent])
+            if is_wrong or not extent
+            else rng.randrange(-extent, extent)
+        )
     if kind == "mask":
         mask = np.zeros([side + is_wrong for side in extents[:rank]], bool)
         # Index arrays beside it must broadcast with its count.
@@ -130,4 +143,8 @@ def draw_calls(seed, count, element_types, index_types):
 def agree(first, second):
     if first is None or second is None:
         return first is second
-    return (first.dtype, first.shape, first.tobytes()) == (second.dtype, second.shape, second.tobytes())
+    return (first.dtype, first.shape, first.tobytes()) == (
+        second.dtype,
+        second.shape,
+        second.tobytes(),
+    )

@@ -71,10 +71,13 @@ TEST_F(Builders, TakePaddlesFormOfASlice) {
 TEST_F(Builders, ReadInPaddlesForms) {
   PaddleSlice slice = {{1}, numbers({-1}), numbers({0}), {}, {1}, {0}};
   Value x = createTensor({2, 3, 8});
-  EXPECT_EQ(debugString(GetValueOp::create(b, x, slice).getType()), "tensor<1x2x8xf32>");
+  EXPECT_EQ(debugString(GetValueOp::create(b, x, slice).getType()),
+            "tensor<1x2x8xf32>");
 
-  PaddleIndices picks = {{createValue(RankedTensorType::get({2}, b.getI1Type())),
-                          createValue(RankedTensorType::get({5, 1}, b.getI32Type()))}, /*accumulate=*/true};
+  PaddleIndices picks = {
+      {createValue(RankedTensorType::get({2}, b.getI1Type())),
+       createValue(RankedTensorType::get({5, 1}, b.getI32Type()))},
+      /*accumulate=*/true};
   auto read = GetValueOp::create(b, x, picks);
   EXPECT_EQ(debugString(read.getType()), "tensor<5x?x8xf32>");
   EXPECT_EQ(SetValueOp::create(b, read, x, picks).getReduce(), Reduction::Add);

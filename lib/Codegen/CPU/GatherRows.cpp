@@ -72,10 +72,12 @@ private:
 
   void emitBadRow(const Located &first, const Loop &columns) const {
     formula.report(b, first);
-    forEachIndependentPoint(
-        launcher, first.cursor, columns, [&](const Cursor &at) {
-          formula.emitPoint(b, Located{at, {}, first.exists});
-        });
+    emitIf(b, formula.isStored(first), [&] {
+      forEachIndependentPoint(
+          launcher, first.cursor, columns, [&](const Cursor &at) {
+            formula.emitPoint(b, Located{at, {}, first.exists});
+          });
+    });
   }
 
   TaskLauncher &launcher;

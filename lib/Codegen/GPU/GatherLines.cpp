@@ -97,7 +97,7 @@ static void launchLines(Launcher &launcher, PieceGroup &group) {
     group.enter(launcher.b, job);
     LineKernel(launcher, group, job, share).emit();
   }};
-  work.maxRegisters = countRegisters(group);
+  work.maxRegisters = 2 * kUsualRegisters;
   Index sharedBytes = 0;
   for (auto [given, runs] : llvm::zip_equal(group.jobs, group.conditions)) {
     Job job = given;

@@ -43,7 +43,7 @@ void GatherBatch::emit(
     Values bits = lanes == 1
                       ? formula.apply(b, sources[item])
                       : formula.applyToLanes(b, sources[item], row, lanes);
-    emitIf(b, exists[item],
+    emitIf(b, exists[item] & formula.isStored(points[item]),
            [&] { formula.storeOutputs(points[item].cursor, bits); });
   }
   for (const Located &point : points)

@@ -23,6 +23,8 @@ static constexpr int64_t kItemsPerThread = 4;
 static constexpr int64_t kWarpSize = 32;
 /// Counts and a dynamic division together would spill from the usual registers.
 static constexpr int32_t kRegistersWithCounts = 80;
+/// So would a batch of gathered updates, with their indices.
+static constexpr int32_t kRegistersWithGathers = 128;
 
 /// Whether a slot that was hit may change although its sum is the identity.
 static bool needsCounts(txplan::ScatterOp op) {
@@ -174,6 +176,8 @@ private:
     work.add(job, nest.countPoints());
     if (counts && !division.numLines.isConstant())
       work.maxRegisters = kRegistersWithCounts;
+    if (scatter.formula.hasLookups())
+      work.maxRegisters = kRegistersWithGathers;
     launcher.launch(part, work, sharedBytes);
   }
 

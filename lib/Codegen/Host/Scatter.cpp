@@ -268,7 +268,19 @@ Scatter::Target Scatter::loadTarget(const Cursor &cursor) const {
     target.slot = target.slot * extent + entry.slot;
     target.isValid = target.isValid & entry.isValid;
   }
+
+  target.isValid = target.isValid & indexer.succeeds(indices);
+  if (formula.canFail()) {
+    target.sources = locateUpdate(cursor);
+    target.isValid = target.isValid & formula.succeeds(*target.sources);
+  }
   return target;
+}
+
+void Scatter::report(const Target &target) const {
+  if (target.sources)
+    formula.report(b, *target.sources);
+  indexer.report(b, target.indices);
 }
 
 Located Scatter::locateUpdate(const Cursor &cursor) const {
@@ -284,13 +296,6 @@ Value Scatter::loadUpdate(const Located &point) const {
     runs[access] =
         formula.loadSource(b, point, access, isFixed[access] ? 1 : lanes);
   return apply(op.getWiden(), formula.applyToLanes(b, runs, {}, lanes));
-}
-
-Value Scatter::loadUpdate(const Cursor &cursor) const {
-  Located point = locateUpdate(cursor);
-  Value update = loadUpdate(point);
-  formula.report(b, point);
-  return update;
 }
 
 void Scatter::atSlot(const Cursor &cursor,

@@ -22,11 +22,13 @@ public:
   enum Access : uint8_t { Dest };
 
   /// The slot of an update, numbered over all of the op's indices. It may be
-  /// any number unless it is valid.
+  /// any number unless it is valid. An update that is gathered by a bad index
+  /// has no valid target either.
   struct Target {
     Index slot;
     Condition isValid;
     Located indices;
+    std::optional<Located> sources = std::nullopt;
   };
 
   /// Emits one thing that an update does, given a cursor at its slot.
@@ -73,7 +75,8 @@ public:
 
   /// Whether all trips of `loop` have the same target.
   Condition sharesTarget(const Loop &loop) const {
-    return indexer.keepsIndices(loop);
+    return indexer.keepsIndices(loop) &
+           (formula.canFail() ? formula.keepsIndices(loop) : true);
   }
   /// Whether the last loop falls into aligned runs of `count` elements that
   /// share their index.
@@ -100,14 +103,16 @@ public:
   /// Reports nothing.
   Target loadTarget(const Cursor &cursor) const;
   /// Records a bad index.
-  void report(const Target &target) const { indexer.report(b, target.indices); }
+  void report(const Target &target) const;
   /// Moves the destination from the start of a line to `slot`.
   Cursor seekSlot(const Cursor &line, const Index &slot) const;
   /// Finds the elements that an update is computed from, and reports nothing.
   Located locateUpdate(const Cursor &cursor) const;
-  /// These give a sum. The second locates the update, and reports.
+  /// These give a sum.
   Value loadUpdate(const Located &point) const;
-  Value loadUpdate(const Cursor &cursor) const;
+  Value loadUpdate(const Cursor &cursor) const {
+    return loadUpdate(locateUpdate(cursor));
+  }
   /// Runs `action` at the slot of the update at `cursor`, or records a bad
   /// index.
   void atSlot(const Cursor &cursor,

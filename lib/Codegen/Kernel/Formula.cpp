@@ -81,7 +81,8 @@ bool Formula::isEquivalent(const Formula &other) const {
   if (isMove() && other.isMove())
     return getBits(0) == other.getBits(0);
   IRMapping twins;
-  if (types != other.types || counters != other.counters ||
+  if (types != other.types || sparesOnError != other.sparesOnError ||
+      counters != other.counters ||
       !llvm::equal(hostStrides, other.hostStrides,
                    [](const Shape &own, const Shape &theirs) {
                      return own.size() == theirs.size();
@@ -160,10 +161,7 @@ Values Formula::loadSources(ImplicitLocOpBuilder &b,
 
 Values Formula::loadSources(ImplicitLocOpBuilder &b,
                             const Cursor &cursor) const {
-  Located point = locate(b, cursor);
-  Values bits = loadSources(b, point);
-  report(b, point);
-  return bits;
+  return loadSources(b, locate(b, cursor));
 }
 
 Values Formula::apply(ImplicitLocOpBuilder &b, ArrayRef<Value> bits) const {
@@ -213,7 +211,10 @@ Values Formula::applyToLanes(ImplicitLocOpBuilder &b, ArrayRef<Value> runs,
 }
 
 void Formula::emitPoint(ImplicitLocOpBuilder &b, const Cursor &cursor) const {
-  storeOutputs(cursor, apply(b, loadSources(b, cursor)));
+  Located point = locate(b, cursor);
+  Values bits = apply(b, loadSources(b, point));
+  emitIf(b, isStored(point), [&] { storeOutputs(cursor, bits); });
+  report(b, point);
 }
 
 void Formula::emitPoint(ImplicitLocOpBuilder &b, const Located &point) const {

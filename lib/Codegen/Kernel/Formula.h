@@ -55,6 +55,8 @@ public:
 
   bool isMove() const { return outputs.size() == 1 && !outputs[0].body; }
   bool hasLookups() const { return !slots.empty(); }
+  /// Whether an index can be an error.
+  bool canFail() const;
   /// The source whose bits are the only output, which may be gathered.
   std::optional<unsigned> getMoved() const { return moved; }
   unsigned getNumOutputs() const { return outputs.size(); }
@@ -98,6 +100,12 @@ public:
 
   /// Reads the indices at `cursor`, and reports none.
   Located locate(ImplicitLocOpBuilder &b, const Cursor &cursor) const;
+  /// Whether no index of `point` is an error.
+  Condition succeeds(const Located &point) const;
+  /// Whether the outputs of `point` are to be stored.
+  Condition isStored(const Located &point) const {
+    return sparesOnError ? succeeds(point) : true;
+  }
   /// Records the first index that is an error.
   void report(ImplicitLocOpBuilder &b, const Located &point) const;
   /// What each operand of the body's terminator has found.
@@ -109,7 +117,7 @@ public:
                    unsigned access, int64_t lanes = 1) const;
   /// Each of these has one entry for each access, and null for all but sources.
   Values loadSources(ImplicitLocOpBuilder &b, const Located &point) const;
-  /// Locates the point, and reports.
+  /// Locates the point, and reports nothing.
   Values loadSources(ImplicitLocOpBuilder &b, const Cursor &cursor) const;
   Values apply(ImplicitLocOpBuilder &b, ArrayRef<Value> bits) const;
   /// Applies it to each lane of vectors. A source that is a scalar serves all
@@ -120,6 +128,10 @@ public:
   void emitPoint(ImplicitLocOpBuilder &b, const Cursor &cursor) const;
   void emitPoint(ImplicitLocOpBuilder &b, const Located &point) const;
   void storeOutputs(const Cursor &cursor, ArrayRef<Value> bits) const;
+
+  /// Whether an element whose index is an error is left as it was. Otherwise it
+  /// is computed from zeros.
+  bool sparesOnError = false;
 
 private:
   /// The words of `pack`, in their order.

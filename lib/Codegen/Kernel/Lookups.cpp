@@ -73,6 +73,11 @@ void Formula::reportTo(function_ref<Index()> getStatus,
   }
 }
 
+bool Formula::canFail() const {
+  return llvm::any_of(
+      slots, [](SlotOp slot) { return slot.getMessage().has_value(); });
+}
+
 Condition Formula::keepsIndices(const Loop &loop) const {
   Condition holds = true;
   for (unsigned access : indexSources)
@@ -151,6 +156,14 @@ Located Formula::locate(ImplicitLocOpBuilder &b, const Cursor &cursor) const {
     }
   }
   return point;
+}
+
+Condition Formula::succeeds(const Located &point) const {
+  Condition holds = true;
+  for (auto [entry, slot] : llvm::zip_first(point.entries, slots))
+    if (SlotOp(slot).getMessage())
+      holds = holds & entry.isValid;
+  return holds;
 }
 
 void Formula::report(ImplicitLocOpBuilder &b, const Located &point) const {

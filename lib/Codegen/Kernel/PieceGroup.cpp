@@ -116,6 +116,11 @@ PieceGroup::collect(ImplicitLocOpBuilder &b, ArrayRef<AssembleOp> ops,
       SmallVector<Source, 2> accesses;
       Formula formula = describe(b, pieces, op.getDest(), accesses);
       connect(formula, getMemory(op.getDest()));
+      // Later kernels on a GPU still read a temporary, so that gets all its
+      // elements.
+      formula.sparesOnError =
+          formula.canFail() &&
+          (!op.getOverwrites() || isa<BlockArgument>(op.getDest()));
       Shape sizes = pieces.front().sizes;
       if (!runs.isTrue())
         sizes.front() = select(runs, sizes.front(), 0);

@@ -85,7 +85,8 @@ LogicalResult tx::raiseInsertSlice(tensor::InsertSliceOp op,
                                    PatternRewriter &rewriter) {
   if (!isTxTensor(op.getSourceType()) || !isTxTensor(op.getType()))
     return rewriter.notifyMatchFailure(op, "tx does not take these types");
-  if (llvm::any_of(op.getOffsets(), isReadFromTensor))
+  if (llvm::any_of(op.getOffsets(),
+                   [](Value offset) { return isReadFromTensor(offset); }))
     return rewriter.notifyMatchFailure(
         op, "the bounds of a subscript's slice cannot be read from a tensor");
   SmallVector<SliceRange> ranges = getRanges(op);

@@ -102,6 +102,18 @@ static WalkResult verifyUpstream(Operation *op) {
   });
 }
 
+/// A number that is read from a tensor obeys `out_of_range`, as an index tensor
+/// does.
+static void wrapReadIndices(ImplicitLocOpBuilder &b, Operation *op) {
+  replaceIndicesByTensors(op, [&](Value index) -> Value {
+    if (!isReadFromTensor(index, SIZE_MAX))
+      return nullptr;
+    Value entry = arith::IndexCastOp::create(b, b.getI64Type(), index);
+    return tensor::FromElementsOp::create(
+        b, RankedTensorType::get({}, entry.getType()), entry);
+  });
+}
+
 /// Removes the index arithmetic between `previous` and `op` that nothing
 /// needed.
 static void eraseUnusedOps(Operation *previous, Operation *op) {
@@ -161,6 +173,8 @@ private:
       return success();
     }
 
+    if (op->hasAttr("out_of_range"))
+      wrapReadIndices(b, op);
     checks.subject = op->getName().stripDialect();
     ResultShapes shapes = applyShapeRules(op, checks);
     if (failed(shapes))

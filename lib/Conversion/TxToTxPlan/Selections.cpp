@@ -138,13 +138,13 @@ void Planner::planCheck(RequireInRangeOp op) {
   Value indices = op.getIndices();
   emitIf(b, {b, op.getCondition()}, [&] {
     Shape shape = getShape(indices);
+    Index extent = max(getIndex(op.getExtent()), 0);
     Source entries = {indices, getIdentityWindow(shape.size())},
            gathered = entries;
     gathered.lookups.emplace_back(shape.size());
     auto emit = [&](ValueRange arguments) -> Value {
       Value slot = createSlot(b, indices, readEntry(b, indices, arguments[0]),
-                              getIndex(op.getExtent()), /*wraps=*/true,
-                              op.getMessage().str());
+                              extent, /*wraps=*/true, op.getMessage().str());
       return ReadOp::create(b, arguments[0].getType(), arguments[1], slot);
     };
     KeepOp::create(

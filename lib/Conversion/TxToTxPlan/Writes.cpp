@@ -136,6 +136,8 @@ Value Planner::planScatter(Operation *op, Value dest,
   checkUnread(op, selection);
   Piece piece = {selection.shape, getSelected(selection),
                  readIndices(selection)};
+  if (selection.filter.tensor)
+    piece.sources.push_back(read(selection.filter, selection));
   SmallVector<Type> entryTypes = getArgumentTypes(piece.sources);
   piece.sources.push_back(read(selection.value, selection));
 
@@ -150,6 +152,9 @@ Value Planner::planScatter(Operation *op, Value dest,
     if (lookup.dim)
       piece.dest[*lookup.dim].steps.back() = 1;
   }
+  // A filter is one more index, which has one slot where it is true.
+  if (selection.filter.tensor)
+    insertLoop(piece, piece.sizes.size(), 1);
 
   SmallVector<Value> symbols;
   PieceAttr attr = encodePiece(b, piece, symbols);
@@ -169,8 +174,14 @@ Value Planner::planScatter(Operation *op, Value dest,
                     SmallVector<Location>(entryTypes.size(), b.getLoc()));
   SmallVector<Value> slots;
   for (auto [lookup, entry] :
-       llvm::zip_equal(selection.lookups, block->getArguments()))
+       llvm::zip_first(selection.lookups, block->getArguments()))
     slots.push_back(emitSlot(op, lookup, entry));
+  if (selection.filter.tensor) {
+    Value index =
+        select(Condition(b, block->getArguments().back()), 0, 1).materialize(b);
+    slots.push_back(SlotOp::create(b, index, Index(1).materialize(b),
+                                   /*wraps=*/false, StringAttr()));
+  }
   txplan::YieldOp::create(b, slots);
   return scatter.getResult();
 }

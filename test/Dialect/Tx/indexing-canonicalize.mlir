@@ -81,3 +81,13 @@ func.func @empty_indices(%x: !x, %i: tensor<0xi8>, %j: tensor<8x0xi8>, %v: tenso
   %t = tx.take_along_axis axis(1) %x, %j : (!x, tensor<8x0xi8>) -> tensor<8x0xf32>
   return %r, %w, %t : tensor<0x4xf32>, !x, tensor<8x0xf32>
 }
+
+// One index cannot meet itself.
+// CHECK-LABEL: @read_of_row
+// CHECK: tx.require_in_range
+// CHECK: return %arg2
+func.func @read_of_row(%x: !x, %i: tensor<i64>, %v: tensor<4xf32>) -> tensor<4xf32> {
+  %w = tx.set_value %v into %x[at(%i : tensor<i64>)] : tensor<4xf32> into !x
+  %r = tx.get_value %w[at(%i : tensor<i64>)] : !x -> tensor<4xf32>
+  return %r : tensor<4xf32>
+}

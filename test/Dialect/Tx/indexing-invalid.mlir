@@ -1,7 +1,7 @@
 // RUN: tensor-opt %s --split-input-file --verify-diagnostics
 
 func.func @f(%x: tensor<2x9xf32>) {
-  // expected-error @+1 {{(C1)}}
+  // expected-error @+1 {{gives elements of type 'f32', but its result type is}}
   tx.get_value %x[0] : tensor<2x9xf32> -> tensor<9xf16>
   return
 }

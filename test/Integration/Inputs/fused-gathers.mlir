@@ -47,3 +47,11 @@ func.func @host_table(%table: !rows {tx.device = "cpu"}, %i: !ids) -> !rows {
   %rows = tx.get_value %table[at(%i : !ids)] : !rows -> !rows
   return %rows : !rows
 }
+
+func.func @fill_row(%x: !rows {tx.in_place = 0}, %position: tensor<i64>, %mask: tensor<?xi1>) -> !rows {
+  %element = tensor.extract %position[] : tensor<i64>
+  %at = arith.index_cast %element : i64 to index
+  %nine = arith.constant dense<9.0> : tensor<f32>
+  %r = tx.set_value %nine into %x[%at, at(%mask : tensor<?xi1>)] : tensor<f32> into !rows
+  return %r : !rows
+}

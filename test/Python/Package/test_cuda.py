@@ -71,11 +71,15 @@ def test_a_graph_captures_on_its_own_stream(torch):
 
 
 def test_a_graph_reads_its_position_on_the_device(torch):
-    cache, key, position = make(torch, np.zeros((3, 2))), make(torch, [1, 2]), make(torch, 0, np.int64)
+    cache, key, position = (
+        make(torch, np.zeros((3, 2))),
+        make(torch, [1, 2]),
+        make(torch, 0, np.int64),
+    )
     step = tensorx.compile(
         """
-        func.func @main(%cache: tensor<?x2xf32> {tx.in_place = 0}, %key: tensor<2xf32>, %t: tensor<i64>)
-            -> tensor<?x2xf32> {
+        func.func @main(%cache: tensor<?x2xf32> {tx.in_place = 0}, %key: tensor<2xf32>,
+                        %t: tensor<i64>) -> tensor<?x2xf32> {
           %element = tensor.extract %t[] : tensor<i64>
           %at = arith.index_cast %element : i64 to index
           %r = tensor.insert_slice %key into %cache[%at, 0] [1, 2] [1, 1]

@@ -13,7 +13,9 @@ X = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 def test_every_type_keeps_its_bits(name):
     x, mask = random_bits(np.random.default_rng(1), (5, 7), name), np.eye(5, 7, dtype=bool)
     assert same_bits(tensorx.get_value(x, np.s_[[4, 0], 1:]), x[[4, 0], 1:])
-    assert same_bits(tensorx.set_value(x, x[0, 1:2].reshape(()), index=mask), np.where(mask, x[0, 1], x))
+    assert same_bits(
+        tensorx.set_value(x, x[0, 1:2].reshape(()), index=mask), np.where(mask, x[0, 1], x)
+    )
 
 
 def test_views_and_out():
@@ -33,7 +35,9 @@ def test_a_result_may_overlap_its_source():
 
 def test_any_byte_of_a_mask_is_true():
     mask = np.uint8([0, 2, 128, 0, 255] * 99).view(bool)
-    assert tensorx.get_value(np.arange(495), mask).tolist() == np.flatnonzero(mask.view("u1")).tolist()
+    assert (
+        tensorx.get_value(np.arange(495), mask).tolist() == np.flatnonzero(mask.view("u1")).tolist()
+    )
 
 
 @pytest.mark.parametrize("reduce", ["add", "mul", "mean", "amin", "amax"])

@@ -88,7 +88,7 @@ def test_matrix_rank_tolerances():
         (lambda: tensorx.split(X, 3), "extent 4 does not divide into 3"),
         (lambda: tensorx.split(X, [5, -1]), "tensorx.split: error: split: "),
         (lambda: tensorx.split(X, 2, 9), "axis 9 is out of range"),
-        (lambda: tensorx.set_value(X, 1, index=[0]), "expected an integer, a slice"),
+        (lambda: tensorx.set_value(X, 1, index=0.5), "expected an integer, a slice"),
         (lambda: tensorx.set_value(X, 1, index=np.s_[::0]), "step"),
         (lambda: tensorx.set_value(X, 1, [0], [1], []), "one entry for each of axes"),
         (lambda: tensorx.set_value(X, 1, [0, -3], [1, 1], [2, 2]), "axes must be distinct"),

@@ -51,9 +51,9 @@ struct UpdateRule {
   bool includeSelf = true, uniqueIndices = false, deterministic = false;
 };
 
-/// Whether scalar ops compute `number` from a `tensor.extract`. The search is
-/// bounded, and may miss a distant one.
-bool isReadFromTensor(Value number);
+/// Whether scalar ops compute `number` from a `tensor.extract`. It looks at
+/// `maxVisited` values at most.
+bool isReadFromTensor(Value number, size_t maxVisited = 64);
 
 /// Turns indices of the subscript of `op` into tensors of rank 0. `toTensor`
 /// gives null for one that is to stay.

@@ -335,7 +335,7 @@ def Tx_PutAlongAxisOp : Tx_TensorOp<"put_along_axis"> {
       DefaultValuedAttr<BoolAttr, "true">:$include_self,
       DefaultValuedAttr<BoolAttr, "true">:$broadcast,
       UnitAttr:$unique_indices, UnitAttr:$deterministic,
-    Tx_DefaultOutOfRange:$out_of_range);
+      Tx_DefaultOutOfRange:$out_of_range);
   let results = (outs Tx_Tensor:$result);
   let assemblyFormat = [{
     `axis` `(` $axis `)` (`reduce` `(` custom<Reduction>($reduce)^ `)`)?

@@ -54,7 +54,8 @@ def TxPlan_PieceAttr : AttrDef<TxPlan_Dialect, "Piece"> {
   let mnemonic = "piece";
   let summary = "A loop nest, and the windows that it walks";
   let description = [{
-    `sizes` gives the trip counts from the symbols. `dest` and each of `sources` give a tensor's coordinates, and are linear in the loops.
+    `sizes` gives the trip counts from the symbols. `dest` and each of `sources`
+    give a tensor's coordinates, and are linear in the loops.
 
     A source whose map has more dimensions than there are loops is *gathered*.
     A body gets an `index` that stands for it, and chooses the other dimensions
@@ -155,7 +156,8 @@ def TxPlan_ScatterOp : TxPlan_WritingOp<"scatter", [{
   }];
   let arguments = (ins Variadic<TxPlan_Source>:$sources, TxPlan_Buffer:$dest,
                        Variadic<Index>:$symbols, TxPlan_PieceAttr:$piece,
-                       I64Attr:$axis, DefaultValuedOptionalAttr<I64Attr, "1">:$num_axes,
+                       I64Attr:$axis,
+                       DefaultValuedOptionalAttr<I64Attr, "1">:$num_axes,
                        TxPlan_OrderAttr:$order,
                        OptionalAttr<TypedAttrInterface>:$identity,
                        UnitAttr:$resets, UnitAttr:$settles,

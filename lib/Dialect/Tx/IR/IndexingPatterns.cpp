@@ -134,12 +134,13 @@ static LogicalResult foldReadOfWrite(ReadOp op, PatternRewriter &rewriter) {
   StaticShapeContext context;
   Selection written = *resolveSelection(write, context);
   Shape value = context.getShape(written.value.tensor);
-  bool keepsAll =
-      written.isBasic() ||
-      (write.getUniqueIndices() && write.getOutOfRange() == OutOfRange::Error);
-  // Without broadcasting, surplus values are ignored.
+  bool keepsAll = written.isBasic() ||
+                  ((write.getUniqueIndices() || written.numLookupDims == 0) &&
+                   write.getOutOfRange() == OutOfRange::Error);
+  // put_along_axis ignores surplus values, and all of them if it has no
+  // indices.
   bool isExact =
-      written.value.broadcasts
+      std::is_same_v<WriteOp, SetValueOp>
           ? isNotBroadcast(value, written.shape)
           : llvm::equal(value, written.shape, std::mem_fn(&Index::isSameAs));
   if (!keepsAll || written.filter.tensor || !isExact ||

@@ -221,6 +221,8 @@ static bool isInRange(const Selection::Lookup &lookup) {
   if (!extent || !matchPattern(lookup.indices.tensor, m_Constant(&indices)))
     return false;
   auto isValid = [&](const APInt &index) {
+    if (indices.getElementType().isUnsignedInteger())
+      return index.ult(*extent);
     return index.sge(-*extent) && index.slt(*extent);
   };
   return indices.isSplat() ? isValid(indices.getSplatValue<APInt>())

@@ -140,11 +140,10 @@ void SetValueOp::build(OpBuilder &builder, OperationState &state, Value value,
         indices.accumulate ? Reduction::Add : Reduction::Assign);
 }
 
-bool tx::isReadFromTensor(Value number) {
-  constexpr size_t kMaxVisited = 64;
+bool tx::isReadFromTensor(Value number, size_t maxVisited) {
   SetVector<Value> visited;
   visited.insert(number);
-  for (size_t next = 0; next < std::min(visited.size(), kMaxVisited); ++next) {
+  for (size_t next = 0; next < std::min(visited.size(), maxVisited); ++next) {
     Operation *op = visited[next].getDefiningOp();
     if (isa_and_nonnull<tensor::ExtractOp>(op))
       return true;

@@ -102,8 +102,8 @@ public:
                             {rank, kMaxRank});
     if (value)
       selection.value = alignTo(value, rank);
-    if (isFiltered())
-      addFilter();
+    if (const Picker *mask = findFilter())
+      addFilter(*mask);
     else if (!pickers.empty())
       addLookups();
     return selection;
@@ -234,20 +234,28 @@ private:
                            sizes.begin(), sizes.end());
   }
 
-  bool isFiltered() const {
-    if (!value || pickers.size() != 1 || !isMask(pickers[0].tensor))
-      return false;
-    return llvm::all_of(
+  /// The only picker with a shape, if it is a mask whose places all get the
+  /// same value.
+  const Picker *findFilter() const {
+    auto hasShape = [](const Picker &picker) {
+      return isMask(picker.tensor) || getRank(picker.tensor) > 0;
+    };
+    const Picker *mask = llvm::find_if(pickers, hasShape);
+    if (!value || llvm::count_if(pickers, hasShape) != 1 ||
+        !isMask(mask->tensor))
+      return nullptr;
+    bool isUniform = llvm::all_of(
         llvm::zip_equal(selection.value.dims,
                         cast<ShapedType>(value.getType()).getShape()),
         [&](auto pair) {
           auto [dim, extent] = pair;
           return dim != selection.firstLookupDim || extent == 1;
         });
+    return isUniform ? mask : nullptr;
   }
 
-  void addFilter() {
-    auto [mask, firstNamed] = pickers.front();
+  void addFilter(const Picker &filter) {
+    auto [mask, firstNamed] = filter;
     unsigned first = selection.firstLookupDim, rank = getRank(mask);
     insertDims(Shape(ArrayRef(extents).slice(firstNamed, rank)));
     for (unsigned dim = 0; dim < rank; ++dim)
@@ -261,6 +269,9 @@ private:
     selection.filter = alignTo(mask, first + rank);
     selection.filter.broadcasts = false;
     selection.numLookupDims = 0;
+    for (const Picker &picker : pickers)
+      if (&picker != &filter)
+        addIndices(picker, {}, false, isEmpty(selection.shape));
   }
 
   /// The shape that a picker brings to the broadcast.
