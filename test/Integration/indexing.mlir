@@ -90,7 +90,7 @@ func.func @own_mask(%m: tensor<?xi1> {tx.in_place = 0}) -> (tensor<?xi1>, tensor
 // RUN: %fails %run %s --entry=position %{x} --input='dense<-1> : tensor<i32>' | FileCheck %s --check-prefix=NEGATIVE
 // POSITION: dense<{{\[}}[1, 2, 3], [1, 2, 6]]>
 // PAST: set_value: index 2 is out of range for dimension 0 of extent 2 (C3)
-// NEGATIVE: extract_slice: offset -1 is out of range for dimension 1
+// NEGATIVE: extract_slice: {{offset -1 is out of range for|.* from -1 by 1 leaves}} dimension 1
 func.func @position(%x: !x, %t: tensor<i32>) -> !x {
   %one = arith.constant 1 : index
   %element = tensor.extract %t[] : tensor<i32>

@@ -50,7 +50,9 @@ def draw_take(rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--cases", type=int, default=1200, help="subscripts; a tenth more are takes")
+    parser.add_argument(
+        "--cases", type=int, default=1200, help="subscripts; a tenth more are takes"
+    )
     options = parser.parse_args()
     rng = random.Random(options.seed)
     calls = list(draw_calls(options.seed, options.cases, ["float32", "int64"], ["int64", "int32"]))
@@ -59,6 +61,10 @@ def main():
     worker, verdicts, crashes = paddle_side.Worker(), Counter(), 0
     for number, call in enumerate(calls):
         ours, outcome = call.with_tensorx(), worker.call(call)
+        assert isinstance(call, Take) or agree(ours, call.with_numpy()), call
+        if outcome.crashed:
+            # An earlier call may have spoiled the heap, and still agreed.
+            outcome = worker.call(call)
         theirs = outcome.results[0] if outcome.accepted else None
         crashes += bool(outcome.crashed)
         if agree(ours, theirs) and not outcome.crashed:

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import resource
 import warnings
+from pathlib import Path
 
 import numpy as np
 from cases import Outcome
@@ -57,6 +58,9 @@ def _serve(pipe, parent_end):
     parent_end.close()
     paddle.disable_signal_handler()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # A garbage shape must not take the machine's memory.
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**31,) * 2)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     while True:
