@@ -54,7 +54,9 @@ def graph_layer(shape: Shape, edges: int) -> Workload:
         return total.index_add_(0, target, w[:, None] * x[source])
 
     def with_csr() -> Any:
-        edges = torch.sparse_coo_tensor(torch.stack([target, source]), w, (shape[0], shape[0]))
+        edges = torch.sparse_coo_tensor(
+            torch.stack([target, source]), w, (shape[0], shape[0]), check_invariants=True
+        )
         matrix = edges.coalesce().to_sparse_csr()
         return lambda: matrix @ x
 

@@ -20,11 +20,16 @@ LoopNest tx::getRow(const Scatter &scatter) {
 }
 
 Condition tx::hasSharedRows(const Scatter &scatter, unsigned numLoops) {
+  // forEachUpdateOfRow drops an element whose gather fails. A reset or a count
+  // would still see it.
+  bool canDropOne = !scatter.op.getResets() && scatter.op.getFinish().empty();
   LoopNest rest = getRow(scatter);
   Condition holds = true;
   Index count = 1;
   for (const Loop &loop : ArrayRef(rest.loops).take_back(numLoops)) {
-    holds = holds & (scatter.sharesTarget(loop) | (loop.size == 1));
+    Condition isShared = canDropOne ? scatter.indexer.keepsIndices(loop)
+                                    : scatter.sharesTarget(loop);
+    holds = holds & (isShared | (loop.size == 1));
     count = count * loop.size;
   }
   return holds & (count == rest.countPoints());
@@ -165,8 +170,12 @@ void tx::forEachUpdateOfRow(TaskLauncher &launcher, const Scatter &scatter,
                             function_ref<void(const Cursor &, Value)> emit) {
   ImplicitLocOpBuilder &b = launcher.b;
   auto emitOneByOne = [&] {
-    forEachPoint(b, start, row,
-                 [&](const Cursor &at) { emit(at, scatter.loadUpdate(at)); });
+    forEachPoint(b, start, row, [&](const Cursor &at) {
+      Located point = scatter.locateUpdate(at);
+      scatter.formula.report(b, point);
+      emitIf(b, scatter.formula.succeeds(point),
+             [&] { emit(at, scatter.loadUpdate(point)); });
+    });
   };
   Condition keepsIndices = scatter.formula.keepsIndices(row);
   if (keepsIndices.isFalse())

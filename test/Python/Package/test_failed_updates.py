@@ -53,8 +53,9 @@ def test_on_a_gpu(name, torch):
 
 
 @pytest.mark.parametrize("schedule", ["by-chain", "by-slot", "by-line"])
-def test_each_cpu_schedule(schedule):
-    check(ROWS + TO_ROWS, "cpu", f"cpu.scatter.{schedule}", np.asarray, np.asarray)
+@pytest.mark.parametrize("read", [ROWS, ELEMENTS], ids=["rows", "elements"])
+def test_each_cpu_schedule(schedule, read):
+    check(read + TO_ROWS, "cpu", f"cpu.scatter.{schedule}", np.asarray, np.asarray)
 
 
 @pytest.mark.parametrize("schedule", ["by-group", "in-blocks", "by-update", "by-line"])
