@@ -196,7 +196,7 @@ private:
     std::optional<tx::Reduction> reduce = tx::symbolizeReduction(update.reduce);
     if (!op || !reduce)
       return op ? refuse("unknown reduction '" + update.reduce + "'") : nullptr;
-    op.setReduce(*reduce);
+    op.setReduceAttr(tx::ReductionAttr::get(b.getContext(), *reduce));
     op.setIncludeSelf(update.includeSelf);
     op.setUniqueIndices(update.uniqueIndices);
     op.setDeterministic(update.deterministic);
@@ -210,7 +210,7 @@ private:
       return op ? refuse("out_of_range is '" + name +
                          "', but must be one of error, skip, clamp")
                 : nullptr;
-    op.setOutOfRange(*mode);
+    op.setOutOfRange(mode);
     return op;
   }
 
